@@ -1,0 +1,41 @@
+"""A configurable multi-objective evolutionary algorithm, and the tools that tune it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from autonsga.configuration import Configuration as Configuration
+    from autonsga.declaration import Integer as Integer
+    from autonsga.declaration import Real as Real
+    from autonsga.errors import ObjectiveError as ObjectiveError
+    from autonsga.errors import UserError as UserError
+    from autonsga.problems.custom import Problem as Problem
+    from autonsga.result import Result as Result
+    from autonsga.running import run as run
+    from autonsga.template import EvolutionaryAlgorithm as EvolutionaryAlgorithm
+
+# Imported on first use, since every start of the target runner pays for what this file imports.
+_HOMES = {
+    "Configuration": "configuration",
+    "EvolutionaryAlgorithm": "template",
+    "Integer": "declaration",
+    "ObjectiveError": "errors",
+    "Problem": "problems.custom",
+    "Real": "declaration",
+    "Result": "result",
+    "UserError": "errors",
+    "run": "running",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'autonsga' has no attribute {name!r}")
+    return getattr(import_module(f"autonsga.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

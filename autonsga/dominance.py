@@ -1,0 +1,13 @@
+"""Filtering of dominated points, outside the compiled loop."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autonsga.native.kernel import Matrix
+
+
+def non_dominated(points: Matrix) -> NDArray[np.bool_]:
+    """Which points nothing dominates. Of equal points, only one counts."""
+    import moocore
+
+    return moocore.is_nondominated(points) if len(points) > 1 else np.ones(len(points), bool)

@@ -1,0 +1,53 @@
+"""How compiled code is marked and typed. Importing this costs nothing: only `compiler` imports numba.
+
+A kernel is an entry point, which a `Step` binds to its arguments by name. A helper is a function that kernels
+call. Neither may allocate or raise, so that the machine code needs nothing of Python's or numba's at run time.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = Annotated[NDArray[np.float64], "float64", 1]
+Matrix = Annotated[NDArray[np.float64], "float64", 2]
+Counts = Annotated[NDArray[np.int64], "int64", 1]
+# Unsigned, so that numba does not test for negative indices.
+Indices = Annotated[NDArray[np.uint32], "uint32", 1]
+IndexMatrix = Annotated[NDArray[np.uint32], "uint32", 2]
+Words = Annotated[NDArray[np.uint64], "uint64", 1]
+WordMatrix = Annotated[NDArray[np.uint64], "uint64", 2]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNELS: dict[Callable[..., Any], str] = {}
+HELPERS: dict[Callable[..., Any], dict[str, Any]] = {}
+
+# A step's table of 64-bit slots: its code's address, `start`, `stop`, then for each argument
+# its value or address, its rows, its columns, and whether it is cut to rows `start:stop`.
+HEADER_SLOTS = 3
+ARGUMENT_SLOTS = 4
+
+
+def kernel(function: Function) -> Function:
+    """Mark an entry point. Its annotations are its compiled signature."""
+    KERNELS[function] = f"{function.__module__}.{function.__name__}".replace(".", "_")
+    return function
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels call. It is inlined, so the loop around it can be vectorised."""
+    HELPERS[function] = {"forceinline": True}
+    return function
+
+
+def fused_helper(function: Function) -> Function:
+    """A helper in which a multiplication and an addition may be one instruction."""
+    HELPERS[function] = {"forceinline": True, "fastmath": {"contract"}}
+    return function
+
+
+def flattened(matrix: Matrix) -> Vector:
+    """A view of the rows end to end. The compiler has its own version, which cannot fail."""
+    return matrix.reshape(-1)

@@ -1,0 +1,132 @@
+"""Sorting, and picking the least, for rows of a `fitness` matrix that has one line for each objective."""
+
+import numpy as np
+
+from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper
+
+COUNTED_BLOCK = 128
+
+
+@helper
+def precedes(fitness: Matrix, axis: int, first: int, second: int) -> bool:
+    """Whether `first` comes before `second` on one axis. Ties go by all the objectives in turn."""
+    if fitness[axis, first] != fitness[axis, second]:
+        return fitness[axis, first] < fitness[axis, second]
+    for objective in range(len(fitness)):
+        if fitness[objective, first] != fitness[objective, second]:
+            return fitness[objective, first] < fitness[objective, second]
+    return False
+
+
+@helper
+def merge(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices) -> None:
+    """Merge the sorted `newcomers` into the sorted `order[:size]`, each after its equals."""
+    waiting = len(newcomers)
+    if waiting * 16 < size:
+        for turn in range(waiting):
+            newcomer = newcomers[waiting - 1 - turn]
+            place = count_up_to(fitness[axis], order[:size], fitness[axis, newcomer])
+            while place > 0 and precedes(fitness, axis, newcomer, order[place - 1]):
+                place -= 1
+            shifted = order[place : size + waiting - turn]
+            for step in range(size - place):
+                shifted[np.uint64(len(shifted) - 1 - step)] = shifted[np.uint64(size - place - 1 - step)]
+            order[place + waiting - 1 - turn] = newcomer
+            size = place
+        return
+    while waiting > 0 and size > 0:
+        old, new = order[np.uint64(size - 1)], newcomers[np.uint64(waiting - 1)]
+        old_is_last = precedes(fitness, axis, new, old)
+        order[np.uint64(size + waiting - 1)] = old if old_is_last else new
+        size -= old_is_last
+        waiting -= 1 - old_is_last
+    for position in range(waiting):
+        order[position] = newcomers[position]
+
+
+@helper
+def count_up_to(keys: Vector, order: Indices, value: float) -> int:
+    """How many rows of the sorted `order` have a key of at most `value`: a binary search without branches."""
+    if len(order) == 0:
+        return 0
+    low, length = 0, len(order)
+    while length > 1:
+        half = length >> 1
+        low += half * (keys[order[np.uint64(low + half - 1)]] <= value)
+        length -= half
+    return low + (keys[order[np.uint64(low)]] <= value)
+
+
+@helper
+def sort_block(fitness: Matrix, axis: int, first: int, result: Indices, taken: Indices) -> None:
+    """Sort the rows from `first` on by counting the smaller keys of each, which vectorises."""
+    keys = fitness[axis][first : first + len(result)]
+    for position in range(len(keys)):
+        taken[position] = 0
+    for position in range(len(keys)):
+        key, smaller = keys[position], 0
+        for other in range(len(keys)):
+            smaller += keys[other] < key
+        place = smaller + taken[np.uint64(smaller)]
+        taken[np.uint64(smaller)] += 1
+        while place > smaller and precedes(fitness, axis, first + position, result[place - 1]):
+            result[place] = result[place - 1]
+            place -= 1
+        result[np.uint64(place)] = first + position
+
+
+@helper
+def sort_into(
+    fitness: Matrix, axis: int, first: int, count: int, order: Indices, size: int, spare: IndexMatrix
+) -> None:
+    """Add the rows `first:first + count` to the sorted `order[:size]`."""
+    newcomers, buffer = spare[0][:count], spare[1]
+    for block in range(0, count, COUNTED_BLOCK):
+        sort_block(fitness, axis, first + block, newcomers[block : block + COUNTED_BLOCK], buffer)
+    width = COUNTED_BLOCK
+    while width < count:
+        left = 0
+        while left + width < count:
+            right = newcomers[left + width : left + 2 * width]
+            for position in range(len(right)):
+                buffer[position] = right[position]
+            merge(fitness, axis, newcomers[left:], width, buffer[: len(right)])
+            left += 2 * width
+        width *= 2
+    merge(fitness, axis, order, size, newcomers)
+
+
+@helper
+def remove(order: Indices, row: int) -> None:
+    """Take `row` out of `order`, closing the gap."""
+    place, wanted = 0, np.uint32(row)
+    for position in range(len(order)):
+        place |= position if order[position] == wanted else 0
+    rest = order[place:]
+    for position in range(len(rest) - 1):
+        rest[position] = rest[position + 1]
+
+
+@helper
+def build_tree(tree: Indices, scores: Vector) -> None:
+    """A tournament tree: `tree[1]` is the position of the least score."""
+    size = len(scores)
+    for position in range(size):
+        tree[np.uint64(size + position)] = position
+    for step in range(1, size):
+        play(tree, scores, size - step)
+
+
+@helper
+def play(tree: Indices, scores: Vector, node: int) -> None:
+    left, right = tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)]
+    tree[np.uint64(node)] = right if scores[right] < scores[left] else left
+
+
+@helper
+def rescore(tree: Indices, scores: Vector, position: int, score: float) -> None:
+    scores[position] = score
+    node = (len(scores) + position) >> 1
+    while node > 0:
+        play(tree, scores, node)
+        node >>= 1

@@ -1,0 +1,99 @@
+"""A step is a function bound to its arguments. Compiled code runs it through one pointer, whatever it is written in."""
+
+import ctypes
+import struct
+from collections.abc import Callable, Generator, Mapping
+from functools import cache
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from autonsga.native import library
+from autonsga.native.kernel import ARGUMENT_SLOTS, HEADER_SLOTS
+
+Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+
+
+class Rows(NamedTuple):
+    """An array of which a step sees only the rows `start:stop` of each call."""
+
+    array: Any
+
+
+class Step:
+    """Runs on the rows `start:stop` and returns a count. It keeps alive the memory that its slots point to."""
+
+    def __init__(self, slots: "ctypes.Array[ctypes.c_int64]", owned: object) -> None:
+        self.slots = slots
+        self.address = ctypes.addressof(slots)
+        self.owned = owned
+
+    def run(self, start: int, stop: int) -> int:
+        self.slots[1] = start
+        self.slots[2] = stop
+        return Entry(self.slots[0])(self.address)
+
+
+@cache
+def _layout(function: Callable[..., Any]) -> tuple[struct.Struct, list[tuple[str, Any]]]:
+    """How to pack a kernel's slots, and each argument's name with its (dtype, dimensions) or class."""
+    arguments: list[tuple[str, Any]] = []
+    for name, annotation in function.__annotations__.items():
+        if name not in ("start", "stop", "return"):
+            marks = get_args(annotation)
+            arguments.append((name, (np.dtype(marks[1]), marks[2]) if marks else annotation))
+    codes = "".join(("d" if kind is float else "q") + "q" * (ARGUMENT_SLOTS - 1) for _, kind in arguments)
+    return struct.Struct("q" * HEADER_SLOTS + codes), arguments
+
+
+def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) -> Step:
+    """Bind a kernel to the resources that its arguments name."""
+    packer, arguments = _layout(function)
+    values: list[Any] = [library.address_of(function), 0, 0]
+    owned = []
+    for name, kind in arguments:
+        value = resources[name]
+        owned.append(value)
+        if kind is Step:
+            values += (value.address, 0, 0, 0)
+        elif type(kind) is tuple:
+            cut = type(value) is Rows
+            array = value.array if cut else value
+            if (array.dtype, array.ndim) != kind:
+                raise TypeError(f"{function.__name__} takes {name} as {kind}, not as {array.dtype, array.ndim}")
+            # from_buffer refuses an array that is not contiguous, and is quicker than array.ctypes.
+            address = ctypes.addressof(ctypes.c_char.from_buffer(array))
+            values += (address, len(array), array.shape[1] if array.ndim == 2 else 1, cut)
+        else:
+            values += (value, 0, 0, 0)
+    return Step((ctypes.c_int64 * len(values)).from_buffer_copy(packer.pack(*values)), owned)
+
+
+def python_step(action: Callable[[int, int], int | None], on_error: Callable[[BaseException], None]) -> Step:
+    """A step that calls `action(start, stop)`. After an exception, which goes to `on_error`, it does nothing."""
+    slots = (ctypes.c_int64 * HEADER_SLOTS)()
+
+    # ctypes discards what a callback raises, and Ctrl-C can strike before a function has reached its `try`.
+    # A generator is resumed inside its `try`.
+    def serve() -> Generator[int, int, None]:
+        try:
+            yield 0
+            while True:
+                yield action(slots[1], slots[2]) or 0
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            on_error(error)
+        while True:
+            yield 0
+
+    server = serve()
+    next(server)
+    entry = Entry(server.send)
+    slots[0] = ctypes.cast(entry, ctypes.c_void_p).value
+    return Step(slots, entry)
+
+
+def foreign_step(address: int, values: list[int], owned: object) -> Step:
+    """A step for code compiled elsewhere, which finds `values` after the header of its slots."""
+    return Step((ctypes.c_int64 * (HEADER_SLOTS + len(values)))(address, 0, 0, *values), owned)

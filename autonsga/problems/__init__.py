@@ -1,0 +1,1 @@
+"""Problems: the benchmark families, and the user's own."""

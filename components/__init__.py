@@ -1,0 +1,1 @@
+"""The parts that `EvolutionaryAlgorithm` delegates to, one module for each role."""

@@ -1,0 +1,225 @@
+"""The hypervolume that one point alone contributes, and the truncation that discards the least contributors."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from autonsga.components.truncation import LEFT, one_by_one, scratch
+from autonsga.components.workspace import Workspace
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
+from autonsga.native.ordering import build_tree, rescore
+from autonsga.native.step import Step, compiled_step
+
+RAYS = 32
+# The normalisation stands until the front's extent has moved by this share, so that known contributions stay valid.
+TOLERATED_DRIFT = 0.04
+ABSENT = 1e9  # a normalised coordinate that blocks nothing
+VALUE, SIGNATURE, STAMP = range(3)
+
+
+class Contributions:
+    """A step and its arrays. `step.run(0, size)` measures `point` against the first `size` rows of `unit`.
+
+    Those are normalised, and sorted on the last objective. The step leaves the contribution in `volume[0]`,
+    and returns the number of rows in `blockers`: those that bound it, whose own contributions the point lessens.
+    """
+
+    def __init__(self, objectives: int, rows: int, reference: float) -> None:
+        self.arrays: dict[str, Any] = {
+            "unit": np.empty((rows, objectives)),
+            "point": np.empty(objectives),
+            "volume": np.empty(1),
+            "blockers": np.empty(max(rows, RAYS), np.uint32),
+        }
+        if objectives == 3:
+            own, function = {"stairs": np.empty((2, rows + 2))}, sweep_contribution
+        else:
+            own, function = {"stretch": _stretch(objectives), "lengths": np.empty((2, RAYS))}, ray_contribution  # type: ignore[assignment]
+        self.arrays["measure"] = compiled_step(function, {**self.arrays, **own, "reference": reference})
+
+
+@cache
+def _stretch(objectives: int) -> Matrix:
+    """The reciprocal coordinates of fixed directions, spread over the positive part of the unit sphere."""
+    directions = np.abs(np.random.default_rng(0).standard_normal((objectives, RAYS)))
+    return np.linalg.norm(directions, axis=0) / directions
+
+
+@kernel
+def sweep_contribution(
+    unit: Matrix, stop: int, point: Vector, reference: float, volume: Vector, blockers: Indices, stairs: Matrix
+) -> int:
+    """Exactly, in three objectives: sweep up the third, keeping the staircase that bounds the uncovered area."""
+    x, y, level = point[0], point[1], point[2]
+    across, up = stairs[0], stairs[1]
+    across[0], up[0], across[1], up[1] = x, reference, reference, y
+    steps, found, total, area = 2, 0, 0.0, (reference - x) * (reference - y)
+    for other in range(stop):
+        if (unit[other, 0] >= across[steps - 1]) | (unit[other, 1] >= up[0]):
+            continue
+        corner_x, corner_y = max(unit[other, 0], x), max(unit[other, 1], y)
+        place = 0
+        while across[place] < corner_x:
+            place += 1
+        if (place and up[place - 1] <= corner_y) or (across[place] == corner_x and up[place] <= corner_y):
+            continue
+        if unit[other, 2] > level:
+            total += area * (unit[other, 2] - level)
+            level = unit[other, 2]
+        blockers[found] = other
+        found += 1
+        end = place
+        while end < steps and up[end] >= corner_y:
+            end += 1
+        if end == place:
+            for step in range(steps, place, -1):
+                across[step], up[step] = across[step - 1], up[step - 1]
+        else:
+            for step in range(steps - end):
+                across[place + 1 + step], up[place + 1 + step] = across[end + step], up[end + step]
+        steps += 1 - (end - place)
+        across[place], up[place] = corner_x, corner_y
+        area = 0.0
+        for step in range(steps - 1):
+            area += (across[step + 1] - across[step]) * (up[step] - y)
+        if steps == 1:
+            break
+    volume[0] = total + area * (reference - level)
+    return found
+
+
+@kernel
+def ray_contribution(
+    unit: Matrix,
+    stop: int,
+    point: Vector,
+    reference: float,
+    volume: Vector,
+    blockers: Indices,
+    stretch: Matrix,
+    lengths: Matrix,
+) -> int:
+    """Beyond three objectives, an estimate from how far rays from the point go uncovered (Shang et al., 2020)."""
+    length, reach = lengths[0], lengths[1]
+    for ray in range(RAYS):
+        length[ray], blockers[ray] = np.inf, 0
+    for objective in range(len(point)):
+        for ray in range(RAYS):
+            length[ray] = min(length[ray], (reference - point[objective]) * stretch[objective, ray])
+    for other in range(stop):
+        for ray in range(RAYS):
+            reach[ray] = 0.0
+        for objective in range(len(point)):
+            gap = unit[other, objective] - point[objective]
+            for ray in range(RAYS):
+                covered_from = gap * stretch[objective, ray]
+                reach[ray] = covered_from if covered_from > reach[ray] else reach[ray]
+        for ray in range(RAYS):
+            nearer = reach[ray] < length[ray]
+            blockers[ray] = other if nearer else blockers[ray]
+            length[ray] = reach[ray] if nearer else length[ray]
+    total = 0.0
+    for ray in range(RAYS):
+        cone = length[ray]
+        for _ in range(len(point) - 1):
+            cone *= length[ray]
+        total += cone
+    volume[0] = total
+    return RAYS
+
+
+def by_contribution(run: Workspace, rows: int, reference: float, **store: Any) -> Step:
+    """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends."""
+    if run.objective_count == 2:
+        return one_by_one(run, rows, by_area=True, **store)
+    own = {"box": np.zeros((2, run.objective_count)), "known": np.zeros((3, rows)), "calls": np.ones(1, np.int64)}
+    arrays = Contributions(run.objective_count, rows, reference).arrays
+    return run.kernel(cut_by_contribution, **own, **arrays, **scratch(rows), **store)
+
+
+@helper
+def signature(fitness: Matrix, row: int) -> float:
+    """A number that changes when another solution takes the row."""
+    total = 0.0
+    for objective in range(len(fitness)):
+        total = total * 0.7310585786300049 + fitness[objective, row]
+    return total
+
+
+@helper
+def measure_member(position: int, size: int, unit: Matrix, point: Vector, measure: Step) -> int:
+    for objective in range(len(point)):
+        point[objective] = unit[position, objective]
+    unit[position, 0] = ABSENT
+    found = measure.run(0, size)
+    unit[position, 0] = point[0]
+    return found
+
+
+@kernel
+def cut_by_contribution(
+    start: int,
+    stop: int,
+    capacity: int,
+    fronts: IndexMatrix,
+    fitness: Matrix,
+    discarded: Indices,
+    box: Matrix,
+    known: Matrix,
+    calls: Counts,
+    measure: Step,
+    unit: Matrix,
+    point: Vector,
+    volume: Vector,
+    blockers: Indices,
+    scores: Vector,
+    tree: Indices,
+    places: Indices,
+) -> None:
+    """Discard the least contributor, and repeat.
+
+    Contributions grow when a point leaves, so an old value is a lower bound until a newcomer borders on it.
+    Only the member with the least bound has to be measured again.
+    """
+    size, members = stop - start, fronts[len(fronts) - 1][start:stop]
+    scores, measured_at = scores[:size], places
+    drifted = False
+    for axis in range(len(fronts)):
+        low, high = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
+        drifted |= max(abs(low - box[0, axis]), abs(high - box[1, axis])) > TOLERATED_DRIFT * (high - low)
+    for axis in range(len(fronts)):
+        if drifted:
+            box[0, axis], box[1, axis] = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
+        per_width = 1.0 / max(box[1, axis] - box[0, axis], 1e-300)
+        for position in range(size):
+            unit[position, axis] = (fitness[axis, members[position]] - box[0, axis]) * per_width
+
+    newcomers = 0
+    for position in range(size):
+        row = members[position]
+        is_new = drifted or known[STAMP, row] != calls[0] or known[SIGNATURE, row] != signature(fitness, row)
+        scores[position] = 0.0 if is_new else known[VALUE, row]
+        measured_at[position] = is_new
+        newcomers += is_new
+    for position in range(size):
+        if measured_at[position]:
+            for turn in range(measure_member(position, size, unit, point, measure)):
+                if newcomers < size and not measured_at[blockers[turn]]:
+                    scores[blockers[turn]] = 0.0
+            scores[position] = volume[0]
+
+    build_tree(tree, scores)
+    for turn in range(1, stop - capacity + 1):
+        while measured_at[tree[1]] != turn:
+            measure_member(tree[1], size, unit, point, measure)
+            measured_at[tree[1]] = turn
+            rescore(tree, scores, tree[1], volume[0])
+        discarded[turn - 1] = members[tree[1]]
+        unit[tree[1], 0] = ABSENT
+        rescore(tree, scores, tree[1], LEFT)
+    calls[0] += 1
+    for position in range(size):
+        row = members[position]
+        known[VALUE, row], known[SIGNATURE, row] = scores[position], signature(fitness, row)
+        known[STAMP, row] = calls[0] if scores[position] < LEFT else 0

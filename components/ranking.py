@@ -1,0 +1,129 @@
+"""Rankings fill `ranks` for the parents and the children together: 0 for the best front, then 1, and so on."""
+
+import numpy as np
+
+from autonsga.components.population import BETTER, WORSE, relate
+from autonsga.components.workspace import Workspace
+from autonsga.declaration import Role
+from autonsga.errors import UserError
+from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
+from autonsga.native.step import Rows, Step
+
+
+def _check(ranks: Indices, population_size: int) -> None:
+    if ranks.max() >= len(ranks):
+        raise UserError(f"the ranking must give ranks from 0 to {len(ranks) - 1}.")
+
+
+ranking = Role("ranking", output="ranks", check=_check)
+NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
+FEW_CHILDREN = 2
+
+
+@ranking("dominance", space="paper")
+def dominance(run: Workspace, ranks: Rows) -> Step:
+    """Non-dominated sorting. A feasible solution dominates an infeasible one, and a smaller violation a larger."""
+    if run.objective_count == 2:
+        sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows))
+    else:
+        sort = run.kernel(sort_in_many, ranks=ranks, words=np.zeros((3, run.rows), np.uint64))
+    return run.kernel(rank_children, ranks=ranks, sort=sort)
+
+
+@kernel
+def rank_children(ranks: Indices, sort: Step, population_size: int, fitness: Matrix, spare: IndexMatrix) -> None:
+    """The parents' ranks still hold, so a child that displaces at most one of them needs no sort."""
+    if len(ranks) > population_size + FEW_CHILDREN:
+        sort.run(0, len(ranks))
+        return
+    for child in range(population_size, len(ranks)):
+        relation = spare[0][:child]
+        relate(fitness, child, relation)
+        own = dominated = loser = 0
+        best_dominated = len(ranks)
+        for row in range(child):
+            rank, is_worse = np.int64(ranks[row]), relation[row] == WORSE
+            own = max(own, rank + 1 if relation[row] == BETTER else 0)  # type: ignore[assignment]
+            best_dominated = min(best_dominated, rank if is_worse else child)  # type: ignore[assignment]
+            dominated += is_worse
+            loser |= row if is_worse else 0
+        ranks[child] = own
+        if dominated == 1:
+            ranks[loser] = max(own + 1, best_dominated)
+        elif dominated and best_dominated <= own:
+            sort.run(0, len(ranks))
+            return
+
+
+@kernel
+def sort_in_two(ranks: Indices, fitness: Matrix, orders: IndexMatrix, tails: Vector) -> None:
+    """Sweep along the first objective, with the least second objective of each front so far (Jensen, 2003)."""
+    fronts, rank = 0, 0
+    last_first = last_second = np.nan
+    for position in range(len(ranks)):
+        row = orders[0, position]
+        first, second = fitness[0, row], fitness[1, row]
+        tails[np.uint64(fronts)] = np.inf
+        low, length = 0, fronts + 1
+        while length > 1:
+            half = length >> 1
+            low += half * (tails[np.uint64(low + half - 1)] <= second)
+            length -= half
+        rank = rank if (first == last_first) & (second == last_second) else low
+        ranks[row], tails[np.uint64(rank)] = rank, second
+        fronts = max(fronts, rank + 1)
+        last_first, last_second = first, second
+
+
+@helper
+def are_equal(fitness: Matrix, first: int, second: int) -> bool:
+    objective = 0
+    while objective < len(fitness) and fitness[objective, first] == fitness[objective, second]:
+        objective += 1
+    return objective == len(fitness)
+
+
+@kernel
+def sort_in_many(ranks: Indices, fitness: Matrix, orders: IndexMatrix, words: WordMatrix) -> None:
+    """Find dominators by intersecting bit sets (Moreno et al., 2021), 64 at a time so that memory stays linear."""
+    size, order = len(ranks), orders[0]
+    bit, dominators, members = words[0], words[1], words[2]
+    for row in range(size):
+        ranks[row] = 0
+    for block in range(0, size, 64):
+        end = min(block + 64, size)
+        seen = NOBODY
+        for position in range(block, end):
+            row = order[np.uint64(position)]
+            dominators[row] = seen
+            bit[row] = np.uint64(1) << np.uint64(position - block)
+            seen |= bit[row]
+        for position in range(end, size):
+            dominators[order[np.uint64(position)]] = EVERYBODY
+        for axis in range(1, len(orders)):
+            seen, line = NOBODY, orders[axis]
+            for position in range(size):
+                row = line[position]
+                dominators[row] &= seen
+                seen |= bit[row]
+
+        top = 0  # one more than the highest rank in the block
+        for position in range(block, size):
+            row = order[np.uint64(position)]
+            rank, level, found = int(np.int64(ranks[row])), top, dominators[row]
+            if top <= 4:
+                for front in range(top):
+                    rank = max(rank, (front + 1) * ((members[front] & found) != NOBODY))
+            elif found:
+                while level > rank and not members[np.uint64(level - 1)] & found:
+                    level -= 1
+                rank = max(rank, level)
+            if position < end:
+                if position and are_equal(fitness, row, order[position - 1]):
+                    rank = int(np.int64(ranks[order[position - 1]]))
+                members[np.uint64(rank)] |= bit[row]
+                top = max(top, rank + 1)
+            ranks[row] = rank
+        for position in range(block, end):
+            row = order[np.uint64(position)]
+            bit[row] = members[ranks[row]] = NOBODY

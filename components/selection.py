@@ -1,0 +1,56 @@
+"""Selections fill `pool` with the rows of the parents. Neighbours in the pool are mated."""
+
+import numpy as np
+
+from autonsga import limits
+from autonsga.declaration import Choice, Integer, Role
+from autonsga.errors import UserError
+from autonsga.native.kernel import IndexMatrix, Indices, Vector, Words, kernel
+from autonsga.native.maths import bits_of
+from autonsga.native.random import below
+
+
+def _check(pool: Indices, population_size: int) -> None:
+    if pool.max() >= population_size:
+        raise UserError(f"the selection must choose rows from 0 to {population_size - 1}.")
+
+
+selection = Role("selection", output="pool", check=_check)
+SELECTION = Choice("selection", selection, default="tournament", help="How parents are chosen")
+
+
+@selection("random", space="paper")
+@kernel
+def random_selection(pool: Indices, population_size: int, rng: Words) -> None:
+    """Choose uniformly, with replacement."""
+    for seat in range(len(pool)):
+        pool[seat] = below(rng, population_size)
+
+
+@selection(
+    "tournament",
+    space="paper",
+    size=Integer(
+        "selectionTournamentSize", default=2, tune=(2, 10), valid=(1, limits.POPULATION), help="Rivals in a tournament"
+    ),
+)
+@kernel
+def tournament(
+    pool: Indices, size: int, population_size: int, rank: Indices, density: Vector, rng: Words, spare: IndexMatrix
+) -> None:
+    """Choose the best of some distinct members: the lowest rank, then the least crowded."""
+    members = spare[0][:population_size]
+    for row in range(population_size):
+        members[row] = row
+    for seat in range(len(pool)):
+        winner, best = members[0], 1 << 62
+        for turn in range(min(size, population_size)):
+            drawn = np.uint64(turn + below(rng, population_size - turn))
+            rival = members[drawn]
+            members[drawn] = members[turn]
+            members[turn] = rival
+            # One number for both criteria, since a branch on them cannot be predicted.
+            standing = (rank[rival] << 40) - (bits_of(density[rival]) >> 23)
+            winner = rival if standing < best else winner
+            best = min(standing, best)
+        pool[seat] = winner

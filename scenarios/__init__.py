@@ -1,0 +1,1 @@
+"""Ready scenarios and presets, as data."""
