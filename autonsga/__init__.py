@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from autonsga.problems.custom import Problem as Problem
     from autonsga.result import Result as Result
     from autonsga.running import run as run
+    from autonsga.study.comparing import compare as compare
     from autonsga.template import EvolutionaryAlgorithm as EvolutionaryAlgorithm
+    from autonsga.tuning.explaining import explain as explain
+    from autonsga.tuning.racing import tune as tune
 
 # Imported on first use, since every start of the target runner pays for what this file imports.
 _HOMES = {
@@ -26,12 +29,17 @@ _HOMES = {
     "Real": "declaration",
     "Result": "result",
     "UserError": "errors",
+    "compare": "study.comparing",
+    "explain": "tuning.explaining",
     "run": "running",
+    "tune": "tuning.racing",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("components", "indicators", "metamodel"):
+        return import_module(f"autonsga.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'autonsga' has no attribute {name!r}")
     return getattr(import_module(f"autonsga.{_HOMES[name]}"), name)

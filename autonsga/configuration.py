@@ -116,7 +116,7 @@ class Configuration(Mapping[str, Value]):
                 }
                 if len(named) > 1:
                     raise UserError(f"--{' and --'.join(named)} set the same thing. Give one of them.")
-                changes.update({choice.flag: name for name in named.values()})
+                changes.update((choice.flag, name) for name in named.values())
         self._values = self._values | changes
 
     def changed(self, flags: Mapping[str, Any], other_options: Sequence[str] = ()) -> "Configuration":
@@ -130,6 +130,10 @@ class Configuration(Mapping[str, Value]):
         values: dict[str, Value] = {}
         self._resolve(ALGORITHM, values)
         return values
+
+    @property
+    def given(self) -> list[str]:
+        return list(self._values)
 
     def idle(self) -> list[str]:
         """The given flags that have no effect, because their component is not selected."""
@@ -152,9 +156,18 @@ class Configuration(Mapping[str, Value]):
     def __getitem__(self, flag: str) -> Value:
         return self._values[flag]
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
     def __iter__(self) -> Iterator[str]:
-        known = parameters()
-        return (f for f in self.active() if f in self._values and not getattr(known[f.lower()], "implied", False))
+        given = [flag for flag in self.active() if flag in self._values]
+        for flag in given:
+            choice = parameter_named(flag)
+            is_implied = (
+                isinstance(choice, Choice) and choice.implied and sum(one.flag in given for one in walk(choice)) > 1
+            )
+            if not is_implied:
+                yield flag
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

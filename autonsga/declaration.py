@@ -139,7 +139,7 @@ class Role:
         ROLES[name] = self
 
     def __call__(
-        self, name: str, /, *, space: str = "extended", **parameters: Parameter
+        self, name: str, /, *, space: Any = "extended", **parameters: Parameter
     ) -> Callable[[Callable[..., Any]], Declaration]:
         """`space` is the smallest space that holds the component: "paper", "extended" or "none"."""
 

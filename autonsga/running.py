@@ -12,6 +12,10 @@ from autonsga.result import Result
 from autonsga.template import Generation
 
 
+class RunWarning(UserWarning):
+    """A flag had no effect, evaluations failed, or nothing feasible was found."""
+
+
 def run(
     problem: Any,
     configuration: Any = DEFAULT,
@@ -31,7 +35,7 @@ def run(
         raise UserError("a run ends either by evaluations or by seconds. Give one of them.")
     chosen = Configuration(configuration)
     if not isinstance(configuration, Configuration) and (idle := chosen.idle()):
-        warnings.warn(idle_remark(idle), stacklevel=2)
+        warnings.warn(idle_remark(idle), RunWarning, stacklevel=2)
     others: dict[str, Any] = {"observer": observer}
     if seconds is not None:
         others["termination"] = by_time(seconds=seconds)
@@ -39,7 +43,7 @@ def run(
         others["evaluation"] = parallel(workers=workers)
     result = chosen.algorithm(**others).run(problem, seed=seed, evaluations=evaluations)
     for remark in result.remarks():
-        warnings.warn(remark, stacklevel=2)
+        warnings.warn(remark, RunWarning, stacklevel=2)
     return result
 
 

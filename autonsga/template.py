@@ -188,5 +188,5 @@ class EvolutionaryAlgorithm:
     def _build_archive(self, run: Workspace) -> archives.Archive:
         if self.archive is None:
             return archives.NoArchive(run)
-        built = self.archive if hasattr(self.archive, "add") else run.build(self.archive)
+        built: Any = self.archive if hasattr(self.archive, "add") else run.build(self.archive)
         return archives.PythonArchive(run, built) if hasattr(built, "add") else built

@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -37,6 +37,12 @@ def execute(path: str, text: str) -> ModuleType:
     except (Exception, SystemExit) as error:
         raise ObjectiveError.caused_by(error, f"{path} could not be loaded") from None
     return module
+
+
+def load_plugins(paths: Iterable[str | Path]) -> None:
+    """Run files for the components that they declare."""
+    for path in paths:
+        execute(*read_source(path))
 
 
 def file_digest(path: str, text: str) -> str:

@@ -74,10 +74,11 @@ def sbx(
         shift = int(np.int64(coins & np.uint64(1))) * width
         coins >>= np.uint64(1)
         site = sites[turn]
-        if gaps[turn] > 1e-14:
-            middle = 0.5 * (values[site] + mates[site])
-            values[np.uint64(site + shift)] = middle - below[turn]
-            values[np.uint64(site + width - shift)] = middle + above[turn]
+        own, other, apart = values[site], mates[site], gaps[turn] > 1e-14
+        middle = 0.5 * (own + other)
+        # Parents too close to spread exchange their values, as they do in jMetal.
+        first, second = (middle - below[turn], middle + above[turn]) if apart else (other, own)
+        values[np.uint64(site + shift * apart)], values[np.uint64(site + width - shift * apart)] = first, second
 
 
 @crossover(

@@ -47,6 +47,11 @@ def most_distant(points: Matrix, size: int) -> Indices:
     return chosen
 
 
+def thinned(rows: Matrix, objectives: int, size: int) -> Matrix:
+    """At most `size` of the rows, in their order, and spread evenly in their first `objectives` columns."""
+    return rows[np.sort(most_distant.function(rows[:, :objectives], size))] if len(rows) > size else rows
+
+
 def _best_staircase(widths: Vector, heights: Vector, size: int) -> Indices:
     """The `size` steps of greatest area, in O(N) memory and a few O(N) passes.
 

@@ -28,7 +28,8 @@ from autonsga.native.step import Step
 
 SLOT = ir.IntType(64)
 ENTRY = ir.FunctionType(SLOT, [SLOT.as_pointer()])
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+OPTIONS |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 # All that the object file may ask of the process that loads it.
 C_LIBRARY = {"memcpy", "memmove", "memset", "bzero", "sqrt", "__chkstk"}
 
@@ -66,7 +67,7 @@ def _run_step(typing: Any, step: Any, start: Any, stop: Any) -> Any:
     return types.int64(step, types.int64, types.int64), generate
 
 
-@overload_method(StepType, "run", forceinline=True, **OPTIONS)
+@overload_method(StepType, "run", **OPTIONS)
 def _step_run(step: Any, start: Any, stop: Any) -> Any:
     def run(step: Any, start: Any, stop: Any) -> Any:
         return _run_step(step, start, stop)  # type: ignore[call-arg]
@@ -110,8 +111,7 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
     """An LLVM module with the kernel behind an entry point that unpacks a step's slots."""
     kinds = {name: _numba_type(hint) for name, hint in function.__annotations__.items() if name != "return"}
     signature = tuple(kinds.values())
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiled = numba.njit(signature, forceinline=True, **wrappers, **OPTIONS)(function).overloads[signature]
+    compiled: Any = numba.njit(signature, **OPTIONS)(function).overloads[signature]
     context, returns = compiled.target_context, compiled.signature.return_type
 
     wrapper = context.create_module("entry")
@@ -161,7 +161,7 @@ def register_sources() -> None:
         if path.stem not in ("__init__", "compiler", "jitted"):
             import_module(".".join(path.relative_to(library.PACKAGE.parent).with_suffix("").parts))
     for function, options in HELPERS.items():
-        register_jitable(no_cfunc_wrapper=True, **options, **OPTIONS)(function)
+        register_jitable(**options, **OPTIONS)(function)
 
 
 def _exit_with_parent() -> None:

@@ -38,13 +38,13 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Mark a function that kernels call. It is inlined, so the loop around it can be vectorised."""
-    HELPERS[function] = {"forceinline": True}
+    HELPERS[function] = {}
     return function
 
 
 def fused_helper(function: Function) -> Function:
     """A helper in which a multiplication and an addition may be one instruction."""
-    HELPERS[function] = {"forceinline": True, "fastmath": {"contract"}}
+    HELPERS[function] = {"fastmath": {"contract"}}
     return function
 
 

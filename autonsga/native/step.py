@@ -90,7 +90,7 @@ def python_step(action: Callable[[int, int], int | None], on_error: Callable[[Ba
     server = serve()
     next(server)
     entry = Entry(server.send)
-    slots[0] = ctypes.cast(entry, ctypes.c_void_p).value
+    slots[0] = ctypes.cast(entry, ctypes.c_void_p).value or 0
     return Step(slots, entry)
 
 

@@ -42,6 +42,10 @@ class BaseProblem(ABC):
     def identity(self) -> str:
         """Text that changes when the problem does."""
 
+    def address(self) -> str | None:
+        """What names the problem on a command line. One that exists only in this process has none."""
+        return self.name
+
     def true_front(self) -> Matrix | None:
         """Points of the Pareto front in the user's signs, if it is known."""
         return None

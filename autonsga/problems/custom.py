@@ -111,6 +111,9 @@ class Problem(BaseProblem):
 
         return jitted_step(self, run, run.callback(evaluate))
 
+    def address(self) -> str | None:
+        return f"{self.origin[0]}:{self.origin[2]}" if self.origin else None
+
     def true_front(self) -> Matrix | None:
         return self.reference_front
 

@@ -68,10 +68,10 @@ def _entry(function: Any, constraints: int) -> Any:
         own = numba.carray(slots, HEADER_SLOTS + 8)[HEADER_SLOTS:]
         start, stop, width, count = slots[1], slots[2], own[0], own[1]
         offspring = numba.carray(_floats_at(own[2]), (stop, width))  # type: ignore[call-arg]
-        objectives = numba.carray(_floats_at(own[3]), (stop, count))  # type: ignore[call-arg]
-        violation = numba.carray(_floats_at(own[4]), stop)  # type: ignore[call-arg]
-        signs = numba.carray(_floats_at(own[5]), count)  # type: ignore[call-arg]
-        rounding = numba.carray(_floats_at(own[6]), (3, width))  # type: ignore[call-arg]
+        objectives = numba.carray(_floats_at(own[3]), (stop, count))
+        violation = numba.carray(_floats_at(own[4]), stop)
+        signs = numba.carray(_floats_at(own[5]), count)
+        rounding = numba.carray(_floats_at(own[6]), (3, width))
         point, excesses = np.empty(width), np.empty(constraints)
         for row in range(start, stop):
             for variable in range(width):

@@ -25,7 +25,7 @@ def make(number: int, sizes: dict[str, int]) -> Benchmark:
     if number in (2, 3) and distances % 2:
         raise UserError(f"{family}'s l must be even, not {distances}.")
     name = sized_name(family, {"k": positions, "l": distances, "m": objectives}, {"k": 2, "l": 4, "m": 2})
-    upper = 2.0 * np.arange(1, positions + distances + 1)
+    upper = 2.0 * np.arange(1, positions + distances + 1, dtype=float)
     true_front = partial(front, number, objectives)
     return Benchmark(name, (0 * upper, upper), objectives, evaluate, true_front, number=number, positions=positions)
 

@@ -1,0 +1,1 @@
+"""Comparisons of configurations: their statistics, tables, plots and report."""

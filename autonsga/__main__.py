@@ -1,0 +1,3 @@
+from autonsga.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""What every command that makes many runs starts with: its folder, and a runner."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypedDict
+
+from autonsga.batch.folder import Folder
+from autonsga.batch.runner import Runner
+from autonsga.batch.runs import Runs
+from autonsga.declaration import foreign_declarations
+from autonsga.errors import unknown
+from autonsga.indicators import Reference
+from autonsga.references import true_reference
+from autonsga.usercode import value_digest
+
+
+class Execution(TypedDict, total=False):
+    """Where and how runs are made. None of it changes a result."""
+
+    out: str | Path | None  # the folder for the results and the journal
+    overwrite: bool  # replace earlier results in it
+    workers: int | None  # all cores by default
+    backend: str  # "threads" or "processes"; by default threads where no Python code runs
+    scheduler: Any  # the address of a Dask scheduler, or a client
+    quiet: bool  # show no progress
+    command: str  # what the report gives as the command that repeats it
+
+
+def describe(kind: str, job: Runs, references: Sequence[Reference | None]) -> dict[str, Any]:
+    """The part of a folder's subject that all commands share."""
+    given = [one for one, problem in zip(references, job.problems, strict=True) if one is not true_reference(problem)]
+    return {
+        "command": kind,
+        "problems": [[problem.name, problem.identity()] for problem in job.problems],
+        "evaluations": job.evaluations,
+        "reference fronts": [value_digest(one.front) for one in given if one],
+        "own components": {one.name: value_digest(one.function) for one in foreign_declarations()},
+    }
+
+
+@contextmanager
+def session(subject: Mapping[str, Any] | None, total: int, execution: Execution) -> Iterator[Runner]:
+    """A runner in its locked folder, for about `total` runs."""
+    for name in execution.keys() - Execution.__annotations__.keys():
+        raise unknown("argument", name, Execution.__annotations__, "See docs/python.md")
+    running: dict[str, Any] = {
+        name: value for name, value in execution.items() if name not in ("out", "overwrite", "command")
+    }
+    folder = Folder(execution.get("out"), subject, execution.get("overwrite", False))
+    runner = Runner(folder, total, **running)  # checks its arguments before the folder is touched
+    with folder, runner:
+        yield runner

@@ -1,0 +1,196 @@
+"""Subcommands on one run or one front."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+from typer.core import TyperCommand
+
+from autonsga.cli.options import (
+    PROBLEM_HELP,
+    Evaluations,
+    Indicator,
+    Overwrite,
+    Plugins,
+    ReferenceFront,
+    Seed,
+    given,
+    load,
+)
+from autonsga.errors import UserError
+from autonsga.system import notify, write_whole
+
+
+class RunCommand(TyperCommand):
+    """Its help also lists the algorithm's flags, which come from the components' declarations."""
+
+    def format_epilog(self, context: Any, formatter: Any) -> None:
+        from autonsga.catalogue import flag_rows
+
+        with formatter.section("The algorithm's flags"):
+            formatter.write_dl(
+                [(row.flag, f"{row.meaning}: {row.values} (default {row.default}).") for row in flag_rows()]
+            )
+
+
+@contextmanager
+def _prints_to_stderr() -> Iterator[None]:
+    """Standard output is for the result alone, whatever the user's function prints."""
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(output, 1)
+
+
+def _check_new(path: Path | None, overwrite: bool) -> None:
+    if path and path.exists() and (path.is_dir() or not overwrite):
+        raise UserError(f"{path} exists. Choose another name, or add --overwrite to replace a file.")
+    if path and not os.access(path.absolute().parent, os.W_OK):
+        raise UserError(f"cannot write to {path}. Choose a folder that exists and that you can write.")
+
+
+def run(
+    context: Context,
+    problem: Annotated[str, Option(metavar="P", help=f"{PROBLEM_HELP}.")],
+    config: Annotated[
+        str, Option(metavar="C", help="A preset or a file of flags, which other flags change.")
+    ] = "nsga2",
+    seed: Seed = None,
+    evaluations: Evaluations = None,
+    seconds: Annotated[float | None, Option(metavar="S", help="Run for this long, in place of --evaluations.")] = None,
+    reference_front: ReferenceFront = None,
+    indicator: Indicator = None,
+    front: Annotated[Path | None, Option(metavar="FILE.csv", help="Save the objectives and the variables.")] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE.png", help="Save a picture of the front.")] = None,
+    workers: Annotated[int, Option(metavar="N", help="Processes that share out an expensive function.")] = 1,
+    plugins: Plugins = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Make one run, and print its relative hypervolume.
+
+    For a problem without a reference front, it prints the front as CSV, unless --front saves it.
+    """
+    import warnings
+
+    from autonsga import references, running
+    from autonsga.configuration import Configuration, pairs, presets
+    from autonsga.fronts import front_files, write_front
+    from autonsga.indicators import indicator_named
+    from autonsga.problems.names import resolve_one
+
+    _check_new(front, overwrite)
+    _check_new(plot, overwrite)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
+    name = indicator_named(indicator or "relative_hv")
+    with _prints_to_stderr():
+        load(plugins)
+        solved = resolve_one(problem)
+        base = Configuration(config)
+        configuration = base.changed(dict(pairs(context.args)), [option.opts[0] for option in context.command.params])
+        # A preset's own flags may fall idle when the user picks another component, and that needs no remark.
+        typed = Configuration({}).changed(dict(pairs(context.args))).given + (
+            [] if config.lower() in presets() else base.idle()
+        )
+        if idle := [flag for flag in configuration.idle() if flag in typed]:
+            notify(f"Note: {running.idle_remark(idle)}")
+        reference = (
+            references.from_file(reference_front, solved) if reference_front else references.true_reference(solved)
+        )
+        if reference is None and indicator:
+            raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
+        warnings.filterwarnings("ignore", category=running.RunWarning)
+        result = running.run(
+            solved, configuration, workers=workers, **given(seed=seed, evaluations=evaluations, seconds=seconds)
+        )
+    for remark in result.remarks():
+        notify(remark)
+    if front:
+        write_front(front, solved, result.objectives, result.variables)
+    if plot:
+        from autonsga.study.plots import front_file
+
+        write_whole(
+            plot,
+            front_file(
+                solved,
+                result.objectives,
+                reference.front * solved.signs if reference else None,
+                plot.suffix[1:].lower(),
+            ),
+        )
+    if reference:
+        print(reference.measure(result.objectives * solved.signs, [name])[name])
+        return
+    notify(
+        f"Found {len(result.objectives)} points. "
+        f"As {references.no_reference(solved)}, an indicator needs --reference-front FILE."
+    )
+    if not front:
+        print(front_files("", solved, result.objectives, result.variables)[""], end="")
+
+
+def indicators(
+    front: Annotated[Path, Argument(metavar="FRONT", help="A file with one point on each line.")],
+    reference_front: ReferenceFront = None,
+    problem: Annotated[
+        str | None, Option(metavar="P", help="Gives the true front, and the objectives' names and signs.")
+    ] = None,
+    reference_point: Annotated[
+        str | None, Option(metavar="A,B,...", help="Print only the hypervolume up to this point, unscaled.")
+    ] = None,
+    maximize: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A maximised objective: its name, or its number from 1.")
+    ] = None,
+    indicator: Indicator = None,
+) -> None:
+    """Measure a front against a reference front."""
+    import numpy as np
+
+    from autonsga import references
+    from autonsga.errors import find
+    from autonsga.fronts import read_front
+    from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure
+    from autonsga.problems.names import resolve_one
+
+    with _prints_to_stderr():
+        solved = resolve_one(problem) if problem else None
+    names = solved.objective_names if solved else []
+    best = read_front(reference_front, "reference front", names) if reference_front else None
+    found = read_front(front, "front", names or (best.names if best else []))
+    if reference_front and found.names:
+        best = read_front(reference_front, "reference front", found.names)
+    is_maximised = (
+        np.array(best.maximize if best and any(best.maximize) else found.maximize)
+        if solved is None
+        else solved.signs < 0
+    )
+    places = {
+        name: place
+        for known in (found.names, range(1, len(is_maximised) + 1))
+        for place, name in enumerate(map(str, known))
+    }
+    is_maximised[[places[find("objective", name, places)] for name in maximize or []]] = True
+    if reference_point:
+        try:
+            corner = [float(value) for value in reference_point.split(",")]
+        except ValueError:
+            raise UserError(f"'{reference_point}' is not a point. Write it as 1.1,1.1.") from None
+        print(hypervolume(found.points, corner, maximize=is_maximised.tolist()))
+        return
+    if best is None and solved is None:
+        raise UserError("there is nothing to measure against. Give --problem, --reference-front or --reference-point.")
+    if (reference := best.points if best else solved and solved.true_front()) is None and solved:
+        raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
+    wanted = [indicator_named(indicator)] if indicator else [name for name in INDICATORS if name != "continued_hv"]
+    for name, value in measure(
+        found.points, np.asarray(reference), names=wanted, maximize=is_maximised.tolist()
+    ).items():
+        print(value if indicator else f"{name:<12} {value:<16.10g} {INDICATORS[name].heading}")

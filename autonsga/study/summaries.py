@@ -1,0 +1,135 @@
+"""What a comparison shows, as tables and in plain words."""
+
+import numpy as np
+
+from autonsga.indicators import INDICATORS
+from autonsga.naming import listed
+from autonsga.native.kernel import Vector
+from autonsga.study.comparison import Comparison
+from autonsga.study.statistics import LEVEL, contests, friedman, quartiles
+from autonsga.study.table import BEST, BETTER, SECOND, TIED, WORSE, Cell, Table
+
+MARKS_NOTE = "Bold is the best and italic the second best."
+
+
+def shown_indicators(comparison: Comparison) -> list[str]:
+    return list(dict.fromkeys(["hv", "epsilon", "spread", "igd_plus", "igd", comparison.shown_indicator]))
+
+
+def marks(losses: Vector) -> list[str]:
+    """Equal values share a mark. The worst gets none."""
+    ordered = np.unique(losses)[:-1][:2].tolist()
+    return [(BEST, SECOND)[ordered.index(loss)] if loss in ordered else "" for loss in losses.tolist()]
+
+
+def medians(comparison: Comparison, name: str) -> Table:
+    median, spread = quartiles(comparison.values[name])
+    rows, records = [], [["problem", "algorithm", "median", "iqr", "mark"]]
+    for column, problem in enumerate(comparison.problem_names):
+        marked = marks(-median[:, column] if INDICATORS[name].higher_is_better else median[:, column])
+        cells = list(zip(median[:, column].tolist(), spread[:, column].tolist(), marked, strict=True))
+        rows.append([Cell(problem), *(Cell(f"{middle:#.4g} ({width:.1e})", mark) for middle, width, mark in cells)])
+        records += [[problem, algorithm, *cell] for algorithm, cell in zip(comparison.algorithms, cells, strict=True)]
+    note = f"Median (interquartile range) of {len(comparison.seeds)} runs. {MARKS_NOTE}"
+    return Table(INDICATORS[name].heading, ["Problem", *comparison.labels], rows, note, records)
+
+
+def rank_sum_tests(comparison: Comparison, name: str) -> tuple[Table, Table]:
+    """The outcomes as in the paper's Table 6, and each test with its effect size."""
+    found, labels, problems = contests(comparison.losses(name)), comparison.labels, comparison.problem_names
+    grid = [[""] * len(labels) for _ in labels]
+    for contest in found:
+        grid[contest.first][contest.second] += (TIED, BETTER, WORSE)[contest.outcome]
+    note = (
+        f"One symbol for each problem: {', '.join(problems)}. {BETTER} the row is better, {WORSE} the column is, "
+        f"{TIED} no significant difference, at {LEVEL:.0%} with Holm's correction over the table."
+    )
+    title = f"Wilcoxon rank-sum tests on {INDICATORS[name].heading}"
+    outcomes = Table(
+        title, ["", *labels[1:]], [[label, *row[1:]] for label, row in zip(labels[:-1], grid, strict=False)], note
+    )
+    header = ["problem", "first", "second", "p", "p (Holm)", "effect size", "better"]
+    records = [
+        (problems[one.problem], labels[one.first], labels[one.second], one.p_value, one.p_holm, one.effect,
+         ("neither", labels[one.first], labels[one.second])[one.outcome])
+        for one in found
+    ]  # fmt: skip
+    rows = [[*record[:3], f"{record[3]:.2g}", f"{record[4]:.2g}", f"{record[5]:.2f}", record[6]] for record in records]
+    note = "The effect size is Vargha and Delaney's A: the chance that a run of the first beats a run of the second."
+    return outcomes, Table(f"Effect sizes on {INDICATORS[name].heading}", header, rows, note, [header, *records])
+
+
+def mean_ranks(comparison: Comparison) -> Table:
+    header, rows, records = ["Indicator", *comparison.labels, "Friedman's p"], [], []
+    for name in shown_indicators(comparison):
+        ranks, p_value = friedman(comparison.losses(name))
+        cells = (Cell(f"{rank:.2f}", mark) for rank, mark in zip(ranks, marks(ranks), strict=True))
+        rows.append([Cell(INDICATORS[name].title), *cells, Cell(TIED if p_value is None else f"{p_value:.2g}")])
+        records.append([name, *ranks.tolist(), p_value])
+    return Table(
+        "Friedman mean ranks over the problems (lower is better)", header, rows, MARKS_NOTE, [header, *records]
+    )
+
+
+def all_tables(comparison: Comparison) -> dict[str, Table]:
+    tables = {}
+    for name in shown_indicators(comparison):
+        tables[name] = medians(comparison, name)
+        if len(comparison.algorithms) > 1:
+            tables[f"{name}-wilcoxon"], tables[f"{name}-effects"] = rank_sum_tests(comparison, name)
+    return tables | {"friedman": mean_ranks(comparison)}
+
+
+def outcomes_between(comparison: Comparison, one: int, other: int) -> dict[int, list[str]]:
+    """The problems on which `one` is better (1), no different (0) and worse (-1)."""
+    found: dict[int, list[str]] = {1: [], 0: [], -1: []}
+    for contest in comparison.contests:
+        if {contest.first, contest.second} == {one, other}:
+            found[contest.outcome * (1 if contest.first == one else -1)].append(
+                comparison.problem_names[contest.problem]
+            )
+    return found
+
+
+def in_words(found: dict[int, list[str]]) -> str:
+    words = {1: "better", 0: "no different", -1: "worse"}
+    return "; ".join(f"{words[outcome]} on {listed(names)}" for outcome, names in found.items() if names)
+
+
+def basis(comparison: Comparison) -> str:
+    title = INDICATORS[comparison.shown_indicator].title
+    runs = f"{len(comparison.seeds)} runs of {comparison.evaluations:,} evaluations"
+    return f"Measure: {title}, over {runs}, with rank-sum tests at {LEVEL:.0%} and Holm's correction."
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    """Runs that found nothing feasible, and evaluations that failed."""
+    said = []
+    for column, name in enumerate(comparison.problem_names):
+        violation, failures = comparison.values["violation"][:, column], comparison.values["failures"][:, column].sum()
+        if violation.any():
+            said.append(
+                f"On {name}, {np.count_nonzero(violation)} of {violation.size} runs found no feasible point. "
+                f"Their least violation was {violation[violation > 0].min():.6g}."
+            )
+        if failures:
+            made = violation.size * comparison.evaluations
+            said.append(f"On {name}, {failures:,.0f} of {made:,} evaluations gave NaN or infinity.")
+    return said
+
+
+def verdict(comparison: Comparison) -> list[str]:
+    """The headline first."""
+    labels = comparison.labels
+    if len(labels) == 1:
+        return [f"Only {labels[0]} was run, so there is nothing to compare it with.", *remarks(comparison)]
+    leader = int(friedman(comparison.costs)[0].argmin())
+    against = {other: outcomes_between(comparison, leader, other) for other in range(len(labels)) if other != leader}
+    rivals = [labels[other] for other, found in against.items() if len(found[1]) <= len(found[-1])]
+    headline = f"{labels[leader]} is the best overall."
+    if not any(contest.outcome for contest in comparison.contests):
+        headline = "No configuration is significantly better than another."
+    elif rivals:
+        headline = f"{labels[leader]} ranks first, but is not clearly ahead of {listed(rivals)}."
+    details = [f"Against {labels[other]}, {labels[leader]} is {in_words(found)}." for other, found in against.items()]
+    return [headline, *details, *remarks(comparison), basis(comparison)]

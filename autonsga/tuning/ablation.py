@@ -1,0 +1,56 @@
+"""An ablation path (Fawcett and Hoos, 2016): from the default to the winner, always by the change that helps most."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from autonsga.batch.runner import Runner
+from autonsga.batch.runs import ABLATION_SEEDS, Runs, Task, flags_of, fresh_seeds
+from autonsga.configuration import Configuration
+from autonsga.declaration import Value
+
+MOST_STEPS, RETRIED = 5, 3
+ENOUGH = 0.97  # of the whole gain; the changes that remain then are one last step
+USUAL_CONFIGURATIONS = 30
+
+
+class Step(NamedTuple):
+    change: str
+    cost: float  # the mean, after this change and all before it
+
+
+def ablate(
+    runner: Runner, job: Runs, problems: int, default: Configuration, winner: Configuration, seed: int, runs: int
+) -> list[Step]:
+    """Every change is tried on the default. After that, only those that looked best are tried again."""
+    runner.progress.stage("Explaining")
+    seeds, target = fresh_seeds(ABLATION_SEEDS, seed, runs), winner.active()
+
+    def costs(trials: Sequence[dict[str, Value]]) -> list[float]:
+        all_flags = [flags_of(Configuration(values)) for values in trials]
+        tasks = [Task(place, flags, one) for flags in all_flags for place in range(problems) for one in seeds]
+        return (
+            np.reshape([outcome["cost"] for outcome in runner.map(job, tasks)], (len(trials), -1)).mean(axis=1).tolist()
+        )
+
+    def changes(values: dict[str, Value]) -> list[str]:
+        return [flag for flag, value in Configuration(values).active().items() if target.get(flag, value) != value]
+
+    # A component that is switched on comes with the winner's values of its own parameters.
+    current = target | default.active()
+    first, last = costs([current, target])
+    path = [Step("the default", first)]
+    gains: dict[str, float] = {}
+    while (waiting := changes(current)) and len(path) <= MOST_STEPS and first - path[-1].cost < ENOUGH * (first - last):
+        tried = [flag for flag in waiting if flag not in gains]
+        tried += sorted((flag for flag in waiting if flag in gains), key=lambda flag: -gains[flag])[:RETRIED]
+        measured = dict(zip(tried, costs([current | {flag: target[flag]} for flag in tried]), strict=True))
+        gains |= {flag: path[-1].cost - cost for flag, cost in measured.items()}
+        chosen = min(measured, key=lambda flag: measured[flag])
+        before, current = Configuration(current).active(), current | {chosen: target[chosen]}
+        moved = [f"--{flag} {value}" for flag, value in Configuration(current).items() if before.get(flag) != value]
+        path.append(Step(moved[0] + (f" (with {' '.join(moved[1:])})" if moved[1:] else ""), measured[chosen]))
+    if waiting:
+        path.append(Step(f"the other {len(waiting)} changes" if len(waiting) > 1 else "the last change", last))
+    return path

@@ -1,0 +1,176 @@
+"""A scenario says what to tune on and how. It comes from a TOML file, from arguments, or from both."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypedDict
+
+import numpy as np
+
+from autonsga import limits
+from autonsga.components.termination import DEFAULT_EVALUATIONS
+from autonsga.configuration import DEFAULT, Configuration, presets
+from autonsga.declaration import Value
+from autonsga.errors import UserError, find
+from autonsga.indicators import DEFAULT_COST, indicator_named
+from autonsga.irace.files import checked_settings, minimum_budget
+from autonsga.irace.parameter_file import load_space
+from autonsga.problems.names import USER_FILE, resolve
+from autonsga.references import known_references
+from autonsga.spaces import DEFAULT_SPACE, SPACES
+from autonsga.system import read_text
+from autonsga.usercode import load_plugins
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent.parent / "scenarios"
+DEFAULT_BUDGET, VALIDATION_RUNS = 3000, 25
+LARGEST_SEED = 2**31 - 1  # R's
+SECONDS_IN = {
+    "": 1,
+    "s": 1,
+    "sec": 1,
+    "second": 1,
+    "m": 60,
+    "min": 60,
+    "minute": 60,
+    "h": 3600,
+    "hour": 3600,
+    "d": 86_400,
+    "day": 86_400,
+}
+
+
+class Settings(TypedDict, total=False):
+    """The keys of a scenario file, which are also arguments of `autonsga.tune`. docs/tuning.md explains them."""
+
+    problems: Any
+    test_problems: Any
+    evaluations: int
+    budget: int
+    time: float | str
+    seed: int
+    indicator: str
+    reference_fronts: str | Path
+    space: str | Path
+    parameters: Mapping[str, Any]
+    drop: Sequence[str]
+    start: Sequence[Any]
+    plugins: Sequence[str | Path]
+    irace: Mapping[str, Any]
+    validation_runs: int
+    ablation_runs: int
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"), key=lambda path: path.stem)}
+
+
+def read_settings(given: str | Path) -> dict[str, Any]:
+    """The settings of a shipped scenario or of a file, in which paths count from the file's folder."""
+    path = Path(given)
+    if path.name == path.stem == str(given) and not path.is_file():
+        path = shipped()[find("scenario", str(given), shipped(), "See `autonsga list scenarios`, or give a TOML file")]
+    text = read_text(path, "scenario")
+    try:
+        stored = {key.lower().replace("-", "_"): value for key, value in tomllib.loads(text).items()}
+        if stored.pop("format", FORMAT) != FORMAT:
+            raise UserError(f"the format is not {FORMAT}, the only one that this autonsga reads. Upgrade it.")
+        settings = {find("setting", key, Settings.__annotations__): value for key, value in stored.items()}
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Write lines such as budget = 2000.") from None
+    except UserError as error:
+        raise UserError(f"in {path}, {error}") from None
+
+    def anchored(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchored(key, member) for member in value]
+        is_path = isinstance(value, str) and {
+            "space": value.lower() not in SPACES and ("." in value or (path.parent / value).exists()),
+            "start": value.lower() not in presets() and not value.startswith("--"),
+            "reference_fronts": True,
+        }.get(key, bool(USER_FILE.fullmatch(value)))
+        return str(path.parent / value) if is_path else value
+
+    return {key: anchored(key, value) for key, value in settings.items()}
+
+
+def _list(settings: Mapping[str, Any], key: str, kinds: Any = object) -> list[Any]:
+    values = list(value) if isinstance(value := settings.get(key, []), list | tuple) else [value]
+    if not all(isinstance(member, kinds) for member in values):
+        raise UserError(f"{key} must be a list of names, not {value!r}.")
+    return values
+
+
+def _table(settings: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    if not isinstance(table := settings.get(key, {}), Mapping):
+        raise UserError(f"{key} must be a table, as in [{key}] followed by lines of name = value.")
+    return table
+
+
+def _seconds(given: float | str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*) *([a-z]*?)s?", str(given).strip().lower())
+    if not match or match[2] not in SECONDS_IN or not float(match[1]):
+        raise UserError(f"'{given}' is not a time. Write it as 90s, 10m or 2h.")
+    return float(match[1]) * SECONDS_IN[match[2]]
+
+
+class Scenario:
+    """Checked settings. `problems` has the `training` problems first, then the test problems."""
+
+    def __init__(self, source: str | Path | None, given: Mapping[str, Any]) -> None:
+        settings = (read_settings(source) if source else {}) | {
+            key: value for key, value in given.items() if value is not None
+        }
+        self.plugins = [str(Path(path).absolute()) for path in _list(settings, "plugins", str | Path)]
+        load_plugins(self.plugins)
+        self.training = resolve(settings.get("problems", []))
+        if not self.training:
+            raise UserError(
+                "there is no problem to tune on. Give --problem, or a scenario from `autonsga list scenarios`."
+            )
+        self.problems = resolve([self.training, settings.get("test_problems", [])])
+        fronts = _list(settings, "reference_fronts", str | Path)
+        self.references = known_references(self.problems, fronts[0] if fronts else None)
+        self.indicator = indicator_named(str(settings.get("indicator", DEFAULT_COST)))
+        self.evaluations = limits.whole(
+            "evaluations", settings.get("evaluations", DEFAULT_EVALUATIONS), 1, limits.EVALUATIONS
+        )
+        self.seed = limits.whole("the seed", settings.get("seed", 1), 0, LARGEST_SEED)
+        self.seconds = _seconds(settings["time"]) if "time" in settings else None
+        self.validation_runs = limits.whole(
+            "validation_runs", settings.get("validation_runs", VALIDATION_RUNS), 5, 10_000
+        )
+        self.ablation_runs = settings.get("ablation_runs")
+        if self.ablation_runs is not None:
+            self.ablation_runs = limits.whole("ablation_runs", self.ablation_runs, 0, 10_000)
+        space = str(settings.get("space", DEFAULT_SPACE))
+        self.space = load_space(space, _table(settings, "parameters"), _list(settings, "drop", str))
+        self.irace = checked_settings(_table(settings, "irace"))
+        self._start = [Configuration(one) for one in _list(settings, "start")] if "start" in settings else None
+        least = minimum_budget(self.space, self.irace)
+        usual = limits.RUNS if self.seconds else max(DEFAULT_BUDGET, least)
+        self.budget = limits.whole("the budget", settings.get("budget", usual), 1, limits.RUNS)
+        if self.budget < least:
+            raise UserError(
+                f"a budget of {self.budget} runs is too small: irace needs at least {least} for this space. "
+                "Raise --budget, or lower nbIterations and minNbSurvival under [irace] in a scenario."
+            )
+
+    @cached_property
+    def default(self) -> Configuration:
+        """The configuration to beat, returning as many points as those of the space."""
+        return Configuration(DEFAULT).changed({"populationSize": self.space.result_size()})
+
+    def starts(self) -> list[dict[str, Value]]:
+        """What enters the first race: the nearest to the default, and the robust presets where the space holds them."""
+        variables = float(np.mean([len(problem.lower) for problem in self.training]))
+        if self._start is not None:
+            return [self.space.nearest(one, variables) for one in self._start]
+        found = [self.space.nearest(self.default, variables)]
+        for name in sorted({"robust", "robust-many"} & presets().keys()):
+            preset = Configuration(name).changed({"populationSize": self.space.result_size()})
+            values = self.space.nearest(preset, variables)
+            found += [values] * (self.space.configuration(values).active() == preset.active())
+        return found

@@ -1,0 +1,95 @@
+"""Where to find R, irace and rpy2: the user's own, or an environment from conda-forge in the cache."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from autonsga.errors import UserError
+from autonsga.system import cache_folder, notify
+
+PACKAGES = ("python 3.12.*", "rpy2 >=3.6", "r-irace 4.4.*")
+PLATFORMS = ("linux-64", "osx-64", "win-64")  # those for which conda-forge builds r-irace
+BY_HAND = (
+    "To set it up by hand, install R, run install.packages('irace') in it, and run `pip install rpy2` here. "
+    "`autonsga metamodel tune` needs no R."
+)
+
+
+class Interpreter(NamedTuple):
+    """A Python that should be able to import rpy2, and the environment to start it in."""
+
+    command: list[str]
+    environment: dict[str, str]
+
+
+def interpreters() -> Iterator[Interpreter]:
+    """The candidates in the order to try them. The last is only installed when it is asked for."""
+    if find_spec("rpy2") and (shutil.which("R") or "R_HOME" in os.environ):
+        yield Interpreter([sys.executable, "-P"], dict(os.environ))
+    prefix = installed()
+    windows = sys.platform == "win32"
+    programs = (
+        [prefix, prefix / "Library" / "bin", prefix / "Library" / "mingw-w64" / "bin"] if windows else [prefix / "bin"]
+    )
+    # The user's own R settings and libraries belong to another R.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("R_", "LD_LIBRARY_PATH"))}
+    environment |= {"R_HOME": str(prefix / "lib" / "R"), "R_LIBS_USER": str(prefix / "lib" / "R" / "library")}
+    environment["PATH"] = os.pathsep.join([*map(str, programs), os.environ.get("PATH", "")])
+    yield Interpreter([str(programs[0] / "python"), "-I"], environment)
+
+
+def installed() -> Path:
+    """The prefix of the cached environment. It counts as installed only once its marker file exists."""
+    cache = cache_folder()
+    prefix = cache / "r-irace-4.4"
+    if (prefix / "complete").exists():
+        return prefix
+    lock = FileLock(cache / "r-irace.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        notify("Waiting for another autonsga to finish installing R.")
+        lock.acquire()
+    try:
+        if not (prefix / "complete").exists():
+            _install(prefix, cache / "downloads")
+    finally:
+        lock.release()
+    return prefix
+
+
+def _install(prefix: Path, downloads: Path) -> None:
+    import rattler
+
+    if (platform := str(rattler.Subdir.current())) not in PLATFORMS:
+        raise UserError(f"tuning needs irace, which conda-forge does not build for {platform}. {BY_HAND}")
+    if any(character.isspace() for character in str(prefix)):
+        raise UserError(f"R cannot run from {prefix}. Set AUTONSGA_CACHE to a folder without spaces in its path.")
+
+    async def solve_and_install() -> None:
+        gateway, machine = rattler.Gateway(cache_dir=downloads), rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], PACKAGES, gateway=gateway, virtual_packages=machine)
+        megabytes = sum(record.size or 0 for record in records) / 1e6
+        notify(f"Downloading {len(records)} packages ({megabytes:.0f} MB, and about 1.5 GB once unpacked).")
+        await rattler.install(records, prefix, cache_dir=downloads, show_progress=sys.stderr.isatty())
+
+    notify(f"Installing R, irace and rpy2 from conda-forge into {prefix}. This happens once.")
+    for leftover in (prefix, downloads):  # of an interrupted install
+        shutil.rmtree(leftover, ignore_errors=True)
+    try:
+        # In a thread of its own, because a notebook's thread already runs an event loop.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, solve_and_install()).result()
+    except Exception as error:
+        reason = str(error).partition("\n")[0][:150]
+        raise UserError(f"could not install R from conda-forge ({reason}). Check the network. {BY_HAND}") from None
+    shutil.rmtree(downloads, ignore_errors=True)
+    (prefix / "complete").touch()

@@ -1,0 +1,58 @@
+"""Drives irace through rpy2, as a child process that needs nothing else but the standard library.
+
+It writes one JSON message on each line: {"version": "..."}, then {"runs": [...]} for each batch, which the
+parent answers with the costs, and at last {"elites": [...]} or {"error": "..."}. R in the parent's own process would
+swallow its exceptions and Ctrl-C.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+
+def main() -> None:
+    to_parent = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # all that R prints goes to the log
+    answers: queue.Queue[str] = queue.Queue()
+
+    def send(message: Any) -> None:
+        try:
+            print(json.dumps(message), file=to_parent, flush=True)
+        except OSError:
+            os._exit(1)
+
+    def listen() -> None:
+        for line in os.fdopen(os.dup(0)):
+            answers.put(line)
+        os._exit(1)  # the parent is gone
+
+    threading.Thread(target=listen, daemon=True).start()
+
+    from rpy2 import rinterface
+
+    rinterface.initr()
+
+    @rinterface.rternalize
+    def ask_parent(runs: Any) -> Any:
+        send({"runs": list(runs)})
+        return rinterface.FloatSexpVector(json.loads(answers.get()))
+
+    rinterface.globalenv["ask_parent"] = ask_parent
+    rinterface.evalr(Path(__file__).with_name("race.R").read_text(encoding="utf-8"))
+    send({"version": rinterface.evalr('format(packageVersion("irace"))')[0]})
+    try:
+        outcome: dict[str, Any] = {"elites": list(rinterface.evalr("race()"))}
+    except rinterface.embedded.RRuntimeError as error:
+        outcome = {"error": str(error)}
+    sys.stdout.flush()
+    rinterface.evalr("unlink(tempdir(), recursive = TRUE)")
+    send(outcome)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

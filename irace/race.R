@@ -1,0 +1,31 @@
+# Runs irace on scenario.txt in the working directory. `ask_parent` is the launcher's Python callback.
+suppressPackageStartupMessages(library(irace))
+stopifnot(packageVersion("irace") >= "3.5")
+
+# One line for each run: the configuration's ID, the instance, the seed, then name=value for each active parameter.
+describe <- function(experiment) {
+  values <- experiment$configuration
+  values <- values[!is.na(values)]
+  id <- if (is.null(experiment$id_configuration)) experiment$id.configuration else experiment$id_configuration
+  paste(c(id, experiment$instance, experiment$seed, paste0(names(values), "=", values)), collapse = "\t")
+}
+
+# irace saves this function in its log, so it finds the callback by name instead of holding it.
+run_batch <- function(experiments, ...) {
+  costs <- get("ask_parent", envir = globalenv())(vapply(experiments, describe, ""))
+  lapply(costs, function(cost) list(cost = cost))
+}
+
+race <- function() {
+  options(scipen = 100)
+  scenario <- readScenario("scenario.txt")
+  scenario$targetRunnerParallel <- run_batch
+  if (packageVersion("irace") >= "4") {
+    irace(scenario)
+  } else {
+    scenario$targetRunner <- function(...) NULL
+    irace(scenario, readParameters(scenario$parameterFile))
+  }
+  # What irace returns is in the order of the IDs. Its log has the elites of each iteration by rank.
+  vapply(read_logfile("irace.Rdata")$allElites, paste, "", collapse = " ")
+}
