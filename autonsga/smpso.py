@@ -6,6 +6,7 @@ import numpy as np
 
 from autonsga.components.archive import ignore
 from autonsga.components.mutation import mutation_step
+from autonsga.components.population import dominates
 from autonsga.components.workspace import Workspace
 from autonsga.declaration import Component
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, kernel
@@ -74,8 +75,5 @@ def fly(
 def personal_best(stop: int, population_size: int, fitness: Matrix, discarded: Indices) -> None:
     """Replace each particle's best unless it dominates the new position."""
     for particle in range(stop - population_size):
-        better = worse = False
-        for objective in range(len(fitness)):
-            better |= fitness[objective, particle] < fitness[objective, population_size + particle]
-            worse |= fitness[objective, particle] > fitness[objective, population_size + particle]
-        discarded[particle] = population_size + particle if better and not worse else particle
+        moved = population_size + particle
+        discarded[particle] = moved if dominates(fitness, particle, moved) else particle

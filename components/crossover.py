@@ -4,16 +4,10 @@ import numpy as np
 
 from autonsga.declaration import Real, Role
 from autonsga.native.kernel import Indices, Matrix, Vector, Words, flattened, helper, kernel
-from autonsga.native.maths import LN2, log2, power
+from autonsga.native.maths import LN2, log2, power, whole_vectors
 from autonsga.native.random import fill_uniform, random_word, uniform
 
 crossover = Role("crossover", output="children")
-
-
-@helper
-def whole_vectors(count: int) -> int:
-    """Round up, so that a loop over scratch arrays leaves nothing to a slow scalar remainder."""
-    return (count + 7) & ~7
 
 
 @helper

@@ -8,7 +8,8 @@ import numpy as np
 from autonsga.components.truncation import LEFT, one_by_one, scratch
 from autonsga.components.workspace import Workspace
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
-from autonsga.native.ordering import build_tree, rescore
+from autonsga.native.maths import float_of, larger, whole_vectors
+from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
 from autonsga.native.step import Step, compiled_step
 
 RAYS = 32
@@ -16,34 +17,32 @@ RAYS = 32
 TOLERATED_DRIFT = 0.04
 ABSENT = 1e9  # a normalised coordinate that blocks nothing
 VALUE, SIGNATURE, STAMP = range(3)
+CALLS, DISCARDED = range(2)  # the latter since the box was last set
 
 
-class Contributions:
-    """A step and its arrays. `step.run(0, size)` measures `point` against the first `size` rows of `unit`.
+def measuring(objectives: int, rows: int, reference: float) -> dict[str, Any]:
+    """A step and its arrays. `measure.run(0, size)` measures `point` against the first `size` rows of `unit`.
 
     Those are normalised, and sorted on the last objective. The step leaves the contribution in `volume[0]`,
     and returns the number of rows in `blockers`: those that bound it, whose own contributions the point lessens.
     """
-
-    def __init__(self, objectives: int, rows: int, reference: float) -> None:
-        self.arrays: dict[str, Any] = {
-            "unit": np.empty((rows, objectives)),
-            "point": np.empty(objectives),
-            "volume": np.empty(1),
-            "blockers": np.empty(max(rows, RAYS), np.uint32),
-        }
-        if objectives == 3:
-            own, function = {"stairs": np.empty((2, rows + 2))}, sweep_contribution
-        else:
-            own, function = {"stretch": _stretch(objectives), "lengths": np.empty((2, RAYS))}, ray_contribution  # type: ignore[assignment]
-        self.arrays["measure"] = compiled_step(function, {**self.arrays, **own, "reference": reference})
+    arrays: dict[str, Any] = {
+        "unit": np.empty((rows, objectives)),
+        "point": np.empty(objectives),
+        "volume": np.empty(1),
+    }
+    arrays |= {"blockers": np.empty(max(rows, RAYS), np.uint32), "reference": reference}
+    if objectives == 3:
+        return arrays | {"measure": compiled_step(sweep_contribution, arrays | {"stairs": np.empty((2, rows + 2))})}
+    own = {"stretch": _stretch(objectives), "gaps": np.empty((objectives + 1, rows + 8))}
+    return arrays | {"measure": compiled_step(ray_contribution, arrays | own)}
 
 
 @cache
 def _stretch(objectives: int) -> Matrix:
     """The reciprocal coordinates of fixed directions, spread over the positive part of the unit sphere."""
-    directions = np.abs(np.random.default_rng(0).standard_normal((objectives, RAYS)))
-    return np.linalg.norm(directions, axis=0) / directions
+    directions = np.abs(np.random.default_rng(0).standard_normal((RAYS, objectives)))
+    return np.linalg.norm(directions, axis=1, keepdims=True) / directions
 
 
 @kernel
@@ -55,7 +54,12 @@ def sweep_contribution(
     across, up = stairs[0], stairs[1]
     across[0], up[0], across[1], up[1] = x, reference, reference, y
     steps, found, total, area = 2, 0, 0.0, (reference - x) * (reference - y)
+    beneath = 0
     for other in range(stop):
+        beneath += unit[other, 2] <= level
+    for turn in range(stop):
+        # Of the points beneath, the nearest go first: they bound the area so tightly that most others are skipped.
+        other = np.uint64(beneath - 1 - turn if turn < beneath else turn)
         if (unit[other, 0] >= across[steps - 1]) | (unit[other, 1] >= up[0]):
             continue
         corner_x, corner_y = max(unit[other, 0], x), max(unit[other, 1], y)
@@ -98,32 +102,39 @@ def ray_contribution(
     volume: Vector,
     blockers: Indices,
     stretch: Matrix,
-    lengths: Matrix,
+    gaps: Matrix,
 ) -> int:
     """Beyond three objectives, an estimate from how far rays from the point go uncovered (Shang et al., 2020)."""
-    length, reach = lengths[0], lengths[1]
+    objectives, padded = len(point), whole_vectors(stop)
+    for objective in range(objectives):
+        for other in range(stop):
+            gaps[objective, other] = unit[other, objective] - point[objective]
+        for other in range(stop, padded):
+            gaps[objective, other] = ABSENT
+    reach, total = gaps[objectives], 0.0
     for ray in range(RAYS):
-        length[ray], blockers[ray] = np.inf, 0
-    for objective in range(len(point)):
-        for ray in range(RAYS):
-            length[ray] = min(length[ray], (reference - point[objective]) * stretch[objective, ray])
-    for other in range(stop):
-        for ray in range(RAYS):
-            reach[ray] = 0.0
-        for objective in range(len(point)):
-            gap = unit[other, objective] - point[objective]
-            for ray in range(RAYS):
-                covered_from = gap * stretch[objective, ray]
-                reach[ray] = covered_from if covered_from > reach[ray] else reach[ray]
-        for ray in range(RAYS):
-            nearer = reach[ray] < length[ray]
-            blockers[ray] = other if nearer else blockers[ray]
-            length[ray] = reach[ray] if nearer else length[ray]
-    total = 0.0
-    for ray in range(RAYS):
-        cone = length[ray]
-        for _ in range(len(point) - 1):
-            cone *= length[ray]
+        along, length = stretch[ray], np.inf
+        for objective in range(objectives):
+            length = min(length, (reference - point[objective]) * along[objective])
+        # Three objectives to a pass, since these loops are short and storing `reach` is most of their work.
+        for first in range(0, objectives, 3):
+            second, third = min(first + 1, objectives - 1), min(first + 2, objectives - 1)
+            a, b, c, gaps_a, gaps_b, gaps_c = (
+                along[first],
+                along[second],
+                along[third],
+                gaps[first],
+                gaps[second],
+                gaps[third],
+            )
+            for other in range(padded):
+                so_far = reach[other] if first else 0.0
+                reach[other] = larger(larger(gaps_a[other] * a, gaps_b[other] * b), larger(gaps_c[other] * c, so_far))
+        nearest = least_with_position(reach[:padded])
+        blockers[ray] = nearest & POSITION_BITS if float_of(nearest) < length else 0
+        cone = length = min(length, float_of(nearest & ~POSITION_BITS))
+        for _ in range(objectives - 1):
+            cone *= length
         total += cone
     volume[0] = total
     return RAYS
@@ -133,8 +144,8 @@ def by_contribution(run: Workspace, rows: int, reference: float, **store: Any) -
     """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends."""
     if run.objective_count == 2:
         return one_by_one(run, rows, by_area=True, **store)
-    own = {"box": np.zeros((2, run.objective_count)), "known": np.zeros((3, rows)), "calls": np.ones(1, np.int64)}
-    arrays = Contributions(run.objective_count, rows, reference).arrays
+    own = {"box": np.zeros((2, run.objective_count)), "known": np.zeros((3, rows)), "calls": np.ones(2, np.int64)}
+    arrays = measuring(run.objective_count, rows, reference)
     return run.kernel(cut_by_contribution, **own, **arrays, **scratch(rows), **store)
 
 
@@ -184,10 +195,15 @@ def cut_by_contribution(
     """
     size, members = stop - start, fronts[len(fronts) - 1][start:stop]
     scores, measured_at = scores[:size], places
-    drifted = False
+    drifted = outgrown = False
     for axis in range(len(fronts)):
         low, high = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
         drifted |= max(abs(low - box[0, axis]), abs(high - box[1, axis])) > TOLERATED_DRIFT * (high - low)
+        outgrown |= high - box[1, axis] > TOLERATED_DRIFT * (box[1, axis] - box[0, axis])
+    # A new box means measuring everyone again. One that is merely too large can wait until that has paid off.
+    calls[DISCARDED] += stop - capacity
+    drifted = outgrown or calls[CALLS] == 1 or (drifted and 2 * calls[DISCARDED] >= size)
+    calls[DISCARDED] *= not drifted
     for axis in range(len(fronts)):
         if drifted:
             box[0, axis], box[1, axis] = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
@@ -198,7 +214,7 @@ def cut_by_contribution(
     newcomers = 0
     for position in range(size):
         row = members[position]
-        is_new = drifted or known[STAMP, row] != calls[0] or known[SIGNATURE, row] != signature(fitness, row)
+        is_new = drifted or known[STAMP, row] != calls[CALLS] or known[SIGNATURE, row] != signature(fitness, row)
         scores[position] = 0.0 if is_new else known[VALUE, row]
         measured_at[position] = is_new
         newcomers += is_new
@@ -218,8 +234,8 @@ def cut_by_contribution(
         discarded[turn - 1] = members[tree[1]]
         unit[tree[1], 0] = ABSENT
         rescore(tree, scores, tree[1], LEFT)
-    calls[0] += 1
+    calls[CALLS] += 1
     for position in range(size):
         row = members[position]
         known[VALUE, row], known[SIGNATURE, row] = scores[position], signature(fitness, row)
-        known[STAMP, row] = calls[0] if scores[position] < LEFT else 0
+        known[STAMP, row] = calls[CALLS] if scores[position] < LEFT else 0

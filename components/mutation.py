@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from autonsga.components.crossover import whole_vectors
 from autonsga.components.population import PROGRESS
 from autonsga.components.repair import repair
 from autonsga.components.workspace import Workspace
 from autonsga.declaration import Choice, Component, Real, Role
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, Words, flattened, helper, kernel
-from autonsga.native.maths import log2, power
+from autonsga.native.maths import log2, power, whole_vectors
 from autonsga.native.random import fill_uniform
 from autonsga.native.step import Rows, Step
 

@@ -16,6 +16,7 @@ VIOLATION_SCALE = 1e200
 FAILED = 1e301  # an evaluation that gave NaN or infinity
 VACANT = 1e302  # a row that nothing has filled yet
 GONE = 0xFFFFFFFF
+BETTER, WORSE = 1, 2
 
 # The entries of a run's `tally` and `gauges`.
 EVALUATIONS, FAILURES, HALTED = range(3)
@@ -105,7 +106,13 @@ def relabel(order: Indices, destination: Indices) -> None:
         kept += row != GONE
 
 
-BETTER, WORSE = 1, 2
+@helper
+def dominates(fitness: Matrix, first: int, second: int) -> bool:
+    better = worse = False
+    for objective in range(len(fitness)):
+        better |= fitness[objective, first] < fitness[objective, second]
+        worse |= fitness[objective, first] > fitness[objective, second]
+    return better and not worse
 
 
 @helper

@@ -18,6 +18,7 @@ def _check(ranks: Indices, population_size: int) -> None:
 ranking = Role("ranking", output="ranks", check=_check)
 NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
+SWEPT_ROWS = 5000  # from here on, moocore's sweep of three objectives beats our quadratic bit sets
 
 
 @ranking("dominance", space="paper")
@@ -25,6 +26,11 @@ def dominance(run: Workspace, ranks: Rows) -> Step:
     """Non-dominated sorting. A feasible solution dominates an infeasible one, and a smaller violation a larger."""
     if run.objective_count == 2:
         sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows))
+    elif run.objective_count == 3 and run.rows >= SWEPT_ROWS:
+        import moocore
+
+        fitness, rank = run["fitness"].T, run["rank"]
+        sort = run.callback(lambda start, stop: np.copyto(rank[:stop], moocore.pareto_rank(fitness[:stop]), "unsafe"))
     else:
         sort = run.kernel(sort_in_many, ranks=ranks, words=np.zeros((3, run.rows), np.uint64))
     return run.kernel(rank_children, ranks=ranks, sort=sort)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from autonsga import limits
+from autonsga.components.population import dominates
 from autonsga.declaration import Choice, Integer, Role
 from autonsga.errors import UserError
-from autonsga.native.kernel import IndexMatrix, Indices, Vector, Words, kernel
+from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, kernel
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below
 
@@ -17,6 +18,9 @@ def _check(pool: Indices, population_size: int) -> None:
 
 selection = Role("selection", output="pool", check=_check)
 SELECTION = Choice("selection", selection, default="tournament", help="How parents are chosen")
+SIZE = Integer(
+    "selectionTournamentSize", default=2, tune=(2, 10), valid=(1, limits.POPULATION), help="Rivals in a tournament"
+)
 
 
 @selection("random", space="paper")
@@ -27,13 +31,7 @@ def random_selection(pool: Indices, population_size: int, rng: Words) -> None:
         pool[seat] = below(rng, population_size)
 
 
-@selection(
-    "tournament",
-    space="paper",
-    size=Integer(
-        "selectionTournamentSize", default=2, tune=(2, 10), valid=(1, limits.POPULATION), help="Rivals in a tournament"
-    ),
-)
+@selection("tournament", space="paper", size=SIZE)
 @kernel
 def tournament(
     pool: Indices, size: int, population_size: int, rank: Indices, density: Vector, rng: Words, spare: IndexMatrix
@@ -53,4 +51,16 @@ def tournament(
             standing = (rank[rival] << 40) - (bits_of(density[rival]) >> 23)
             winner = rival if standing < best else winner
             best = min(standing, best)
+        pool[seat] = winner
+
+
+@selection("dominanceTournament", space="none", size=SIZE)
+@kernel
+def dominance_tournament(pool: Indices, size: int, population_size: int, fitness: Matrix, rng: Words) -> None:
+    """Choose a random member, unless a rival dominates it. Rank and crowding play no part."""
+    for seat in range(len(pool)):
+        winner = below(rng, population_size)
+        for _ in range(min(size, population_size) - 1):
+            rival = (winner + 1 + below(rng, population_size - 1)) % population_size
+            winner = rival if dominates(fitness, rival, winner) else winner
         pool[seat] = winner

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from autonsga.components.hypervolume import Contributions
+from autonsga.components.hypervolume import measuring
 from autonsga.declaration import Role
 from autonsga.native.kernel import Indices, Matrix, Vector, kernel
 from autonsga.native.maths import bits_of, copy
@@ -32,7 +32,7 @@ def greatest_hypervolume(points: Matrix, size: int) -> Indices:
     chosen = np.empty(size, np.uint32)
     own = {"scores": np.full(len(points), -np.inf), "tree": np.empty(2 * len(points), np.uint32), "chosen": chosen}
     own |= {"points": np.ascontiguousarray(lines.T), "measured_at": np.zeros(len(points), np.uint32)}
-    compiled_step(add_greatest_gains, own | Contributions(len(lines), size, REFERENCE).arrays).run(0, 0)
+    compiled_step(add_greatest_gains, own | measuring(len(lines), size, REFERENCE)).run(0, 0)
     return chosen
 
 

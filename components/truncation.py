@@ -9,8 +9,7 @@ import numpy as np
 
 from autonsga.components.workspace import Workspace
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
-from autonsga.native.maths import bits_of
-from autonsga.native.ordering import build_tree, rescore
+from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
 from autonsga.native.step import Step
 
 # An end of the front leaves last, but still before a row that has left already.
@@ -37,11 +36,7 @@ def one_by_one(run: Workspace, rows: int, by_area: bool = False, **store: Any) -
 def discard_least(members: Indices, scores: Vector, discarded: Indices, tree: Indices) -> None:
     """List the members with the least scores, none of which may be negative."""
     if len(discarded) == 1:
-        # The position rides in the low bits of the score, which makes this one vectorised minimum.
-        least = bits_of(LEFT) | 0x7FFFF
-        for position in range(len(scores)):
-            least = min(least, (bits_of(scores[position]) & 0x7FFFFFFFFFF80000) | position)
-        discarded[0] = members[least & 0x7FFFF]
+        discarded[0] = members[least_with_position(scores) & POSITION_BITS]
         return
     build_tree(tree, scores)
     for turn in range(len(discarded)):

@@ -30,6 +30,18 @@ def float_of(bits: int) -> float:
 
 
 @helper
+def whole_vectors(count: int) -> int:
+    """Round up, so that a loop over scratch arrays leaves nothing to a slow scalar remainder."""
+    return (count + 7) & ~7
+
+
+@helper
+def larger(first: float, second: float) -> float:
+    """One instruction, where `max` would also take care of NaN."""
+    return first if first > second else second
+
+
+@helper
 def clamp(value: float, low: float, high: float) -> float:
     """The nearest number in [low, high]. NaN becomes `low`."""
     value = value if value > low else low

@@ -3,8 +3,10 @@
 import numpy as np
 
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper
+from autonsga.native.maths import bits_of
 
 COUNTED_BLOCK = 128
+POSITION_BITS, LARGEST = 2**19 - 1, 2**63 - 1
 
 
 @helper
@@ -105,6 +107,15 @@ def remove(order: Indices, row: int) -> None:
     rest = order[place:]
     for position in range(len(rest) - 1):
         rest[position] = rest[position + 1]
+
+
+@helper
+def least_with_position(values: Vector) -> int:
+    """The bits of the least of some floats, none of them negative, with its position in the lowest: a vectorised argmin."""
+    least = LARGEST
+    for position in range(len(values)):
+        least = min(least, (bits_of(values[position]) & (LARGEST & ~POSITION_BITS)) | position)
+    return least
 
 
 @helper
