@@ -111,20 +111,23 @@ class Runner:
         if self._abandoned.is_set():
             raise CancelledError
 
-    def map(self, job: Job, tasks: Sequence[Any]) -> Iterator[Outcome]:
-        """Run the tasks that the journal lacks, then give the outcomes of all of them, in order."""
+    def map(self, job: Job, tasks: Sequence[Any], runs_each: int = 1) -> Iterator[Outcome]:
+        """Run the tasks that the journal lacks, then give the outcomes of all of them, in order.
+
+        `runs_each` is what one task counts for in the progress.
+        """
         keys = [_key(job, task) for task in tasks]
         missing = {key: task for key, task in zip(keys, tasks, strict=True) if not self.folder.has_run(key)}
-        self.progress.advance(len(tasks) - len(missing), fresh=False)
+        self.progress.advance(runs_each * (len(tasks) - len(missing)), fresh=False)
         if missing:
-            self._run(job, list(missing.items())[::-1])
+            self._run(job, list(missing.items())[::-1], runs_each)
         return map(self.folder.outcome, keys)
 
     def recall(self, job: Job, tasks: Sequence[Any]) -> Iterator[Outcome]:
         """The outcomes of tasks that have run."""
         return (self.folder.outcome(_key(job, task)) for task in tasks)
 
-    def _run(self, job: Job, waiting: list[tuple[bytes, Any]]) -> None:
+    def _run(self, job: Job, waiting: list[tuple[bytes, Any]], runs_each: int) -> None:
         executor, is_local = self._executor(job)
         backlog = max(2 * self.workers + 1, DASK_BACKLOG * ("dask" in self._executors))
         running: dict[Future[Any], list[bytes]] = {}
@@ -145,7 +148,7 @@ class Runner:
                 self.folder.record(zip(running.pop(future), outcomes, strict=True))
                 self.busy_seconds += seconds
                 self._task_seconds[job] = 0.5 * (self._task_seconds.get(job, 0) + seconds / len(outcomes) + 1e-6)
-                self.progress.advance(len(outcomes), fresh=True)
+                self.progress.advance(runs_each * len(outcomes), fresh=True)
         finally:
             for future, unrecorded in running.items():
                 if future.done() and not future.cancelled() and not future.exception():
