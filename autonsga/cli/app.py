@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from autonsga import __version__
-from autonsga.cli import catalogue, single, studies, tunings
+from autonsga.cli import catalogue, metamodels, single, studies, tunings
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -31,6 +31,7 @@ app.command(cls=single.RunCommand, context_settings={"allow_extra_args": True, "
 )
 app.command()(studies.compare)
 app.command()(tunings.explain)
+app.add_typer(metamodels.app, name="metamodel")
 app.command()(single.indicators)
 app.command()(tunings.scenario)
 app.command()(catalogue.parameters)

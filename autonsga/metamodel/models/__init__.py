@@ -43,6 +43,8 @@ class Metamodel:
     """From a seed, a fresh estimator."""
     fewest_samples: Callable[[int], int]
     """From the number of inputs, the number of distinct samples below which a fit fails or says nothing."""
+    measures_distances: bool = False
+    """Whether the scale of the inputs changes its predictions."""
 
 
 class _QuietElasticNet(ElasticNetCV):
@@ -90,6 +92,7 @@ MODELS: dict[str, Metamodel] = {
         "The 10 nearest neighbours, weighted by inverse distance",
         make=lambda seed: KNeighborsRegressor(n_neighbors=10, weights="distance"),
         fewest_samples=lambda dimensions: 10,
+        measures_distances=True,
     ),
     "NN": Metamodel(
         "Neural network with 10 sigmoid nodes, trained by Levenberg-Marquardt",
@@ -105,11 +108,13 @@ MODELS: dict[str, Metamodel] = {
         "Support vector regression with a Gaussian kernel: C = 1, epsilon = 0.1, gamma = 1 / inputs",
         make=lambda seed: SVR(C=1.0, epsilon=0.1, gamma="auto"),
         fewest_samples=lambda dimensions: 2,
+        measures_distances=True,
     ),
     "RBN": Metamodel(
         "Radial basis function network with one Gaussian on each sample",
         make=lambda seed: RadialBasisNetwork(),
         fewest_samples=lambda dimensions: 2,
+        measures_distances=True,
     ),
     "PR": Metamodel(
         "Full quadratic polynomial, fitted by least squares",

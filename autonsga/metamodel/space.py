@@ -1,0 +1,123 @@
+"""The inputs of a metamodel: numeric parameters that vary while the rest of a configuration stays as it is."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autonsga.configuration import DEFAULT, Configuration, parameter_named
+from autonsga.declaration import Integer, Levels, Real
+from autonsga.errors import UserError
+from autonsga.irace.parameter_file import load_space
+from autonsga.native.kernel import Matrix
+from autonsga.spaces import DIGITS, Dimension, Space
+
+SIX_PARAMETERS = Path(__file__).with_name("six-parameters.txt")
+Point = tuple[float, ...]  # a value for each dimension that varies
+
+
+class NumericSpace:
+    """Maps the unit cube, in which designs and models work, to configurations."""
+
+    def __init__(self, default: Configuration, declared: Space) -> None:
+        self.default, self.declared = default, declared
+        self._fixed = {one.name: one.at(0) for one in declared.dimensions if one.is_fixed}
+        for one in declared.dimensions:
+            if isinstance(one.domain, Levels):
+                if not one.is_fixed:
+                    raise UserError(
+                        f"metamodels need ranges of numbers, but {one.name} has a list of values. "
+                        "Give it a range or one value, or use `autonsga tune`."
+                    )
+            elif one.domain[0] > one.domain[1] or (one.log and one.domain[0] <= 0):
+                raise UserError(f"the range of {one.name} must have its lower end first, and above 0 on a log scale.")
+        self.dimensions = [one for one in declared.dimensions if not one.is_fixed]
+        if not self.dimensions:
+            raise UserError("no parameter varies. Give --parameter FLAG=LOW:HIGH, with two different ends.")
+        active = self.configuration(self.point([0.5] * len(self.dimensions))).active()
+        for one in self.dimensions:
+            if parameter_named(one.flag).flag not in active:
+                raise UserError(f"--{one.flag} has no effect in this configuration. Remove it, or change --config.")
+
+    @property
+    def names(self) -> list[str]:
+        return [one.name for one in self.dimensions]
+
+    def point(self, shares: Iterable[float]) -> Point:
+        values: list[Any] = [one.at(float(share)) for one, share in zip(self.dimensions, shares, strict=True)]
+        return tuple(values)
+
+    def shares(self, points: Sequence[Point]) -> Matrix:
+        """The inverse of `point`. A whole number stands in the middle of the shares that give it."""
+        columns = []
+        for one, values in zip(self.dimensions, np.array(points, float).T, strict=True):
+            is_whole, scale = one.kind == "i", np.log if one.log else np.positive
+            low, high = scale([float(one.domain[0]), float(one.domain[1]) + is_whole])
+            columns.append((scale(values + is_whole / 2) - low) / (high - low))
+        return np.column_stack(columns)
+
+    def configuration(self, point: Point | None) -> Configuration:
+        """None stands for the default, which need not lie in the space."""
+        if point is None:
+            return self.default
+        values = self.declared.active(self._fixed | dict(zip(self.names, point, strict=True)))
+        changes = self.declared.configuration(values)
+        return self.default.changed({flag: changes[flag] for flag in changes.given})
+
+    def design(self, count: int, generator: np.random.Generator, box: Matrix | None = None) -> list[Point]:
+        return [self.point(row) for row in latin_hypercube(count, self.cube() if box is None else box, generator)]
+
+    def cube(self) -> Matrix:
+        """The whole space as a box: a row of least shares, and a row of greatest."""
+        return np.outer([0.0, 1.0], np.ones(len(self.dimensions)))
+
+    def summary(self) -> str:
+        ranges = (f"--{one.flag} {one.domain[0]:g} to {one.domain[1]:g}{' (log)' * one.log}" for one in self.dimensions)
+        return ", ".join(
+            text if one.name == one.flag else f"{one.name}: {text}"
+            for one, text in zip(self.dimensions, ranges, strict=True)
+        )
+
+
+def latin_hypercube(count: int, box: Matrix, generator: np.random.Generator) -> Matrix:
+    from scipy.stats import qmc
+
+    return box[0] + qmc.LatinHypercube(box.shape[1], rng=generator).random(count) * (box[1] - box[0])
+
+
+def choose_space(config: Any, parameters: Any, file: str | Path | None) -> NumericSpace:
+    """The parameters in a file, or those named, or all that `config` can tune, or else the paper's six."""
+    default = Configuration(DEFAULT if config is None else config)
+    if file is not None and parameters:
+        raise UserError("--space and --parameter both say what varies. Give one of them.")
+    if file is not None or (config is None and not parameters):
+        return NumericSpace(default, load_space(file or SIX_PARAMETERS))
+    if not parameters:
+        declared = map(parameter_named, default.active())
+        parameters = [one.flag for one in declared if isinstance(one, Real) and one.tune]
+    if not isinstance(parameters, Mapping):
+        texts = map(str, parameters if isinstance(parameters, list | tuple) else [parameters])
+        parameters = {flag: ends.split(":") if ends else None for flag, _, ends in (t.partition("=") for t in texts)}
+    dimensions = {one.name: one for one in (_dimension(str(flag), ends) for flag, ends in parameters.items())}
+    return NumericSpace(default, Space(list(dimensions.values())))
+
+
+def _dimension(flag: str, ends: Any) -> Dimension:
+    parameter = parameter_named(flag)
+    flag = parameter.flag
+    if not isinstance(parameter, Real):
+        raise UserError(f"--{flag} is not a number, so a metamodel cannot vary it. Use `autonsga tune`.")
+    if ends is None:
+        of_paper = {one.flag: one.domain for one in load_space(SIX_PARAMETERS).dimensions}
+        if not (domain := parameter.tune or of_paper.get(flag)):
+            raise UserError(f"--{flag} declares no range. Give one, as in --parameter {flag}=LOW:HIGH.")
+        ends = min(domain), max(domain)
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise UserError(f"the range of {flag} must be two numbers, as in --parameter {flag}=LOW:HIGH.")
+    low, high = (float(parameter.parse(end)) for end in ends)
+    if not all(math.isclose(round(end, DIGITS), end) for end in (low, high)):
+        raise UserError(f"tunings keep {DIGITS} decimals, so the range of {flag} can have no more.")
+    kind = "i" if isinstance(parameter, Integer) else "r"
+    return Dimension(flag, f"--{flag} ", kind, (low, high), parameter.log and low > 0)

@@ -1,0 +1,138 @@
+"""The figures of docs/metamodels.md.
+
+python benchmarks/tuners.py quality [REPEATS]   three tuners, the default and the paper's optima on ZDT1-4
+python benchmarks/tuners.py speed               sampling against the bare engine, and each model's fit
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+import autonsga
+from autonsga.batch.runs import Runs, fresh_seeds
+from autonsga.metamodel.bilevel import PAPER_EVALUATIONS, PAPER_PROBLEMS, SAMPLE_SEEDS, Bilevel
+from autonsga.metamodel.expectation import Expectations, Replications, Yardstick
+from autonsga.metamodel.models import MODELS
+from autonsga.metamodel.scoring import Scorer
+from autonsga.metamodel.search import USUAL_RUNS, Proposal
+from autonsga.metamodel.space import SIX_PARAMETERS, choose_space
+from autonsga.metamodel.trial import hold_trial
+from autonsga.metamodel.tuning import TRIAL_SHARE
+from autonsga.problems.names import resolve_one
+from autonsga.references import true_reference
+from autonsga.system import cores
+
+BUDGET, FRESH_SEEDS, RANDOM_ENTRANTS = 3000, range(7 * 10**15, 7 * 10**15 + 50), 14
+# The metamodel paper's Table V: pop, pm, eta_m, pc, eta_c and Cpop.
+TABLE_V = {
+    "PR": {
+        "ZDT1": (2, 0.52, 44.77, 0.60, 0, 1),
+        "ZDT2": (100, 0.39, 37.34, 1, 0, 1),
+        "ZDT3": (2, 0.33, 13.77, 0.54, 0, 1),
+        "ZDT4": (100, 0, 34.34, 1, 61.98, 1),
+    },
+    "EN": {
+        "ZDT1": (2, 0.55, 48.86, 0.62, 0, 1),
+        "ZDT2": (100, 0.37, 31.02, 1, 0, 1),
+        "ZDT3": (2, 0.35, 18.55, 0.56, 0, 1),
+        "ZDT4": (100, 0, 33.71, 1, 79.87, 1),
+    },
+}
+
+
+def by_metamodels(problem: str, seed: int) -> autonsga.Configuration:
+    return autonsga.metamodel.tune(problem, budget=BUDGET, seed=seed, validation_runs=5, workers=1, quiet=True).winner
+
+
+def by_irace(problem: str, seed: int) -> autonsga.Configuration:
+    same = {"space": SIX_PARAMETERS, "indicator": "igd", "evaluations": PAPER_EVALUATIONS, "budget": BUDGET}
+    return autonsga.tune([problem], **same, seed=seed, validation_runs=5, ablation_runs=0, workers=1, quiet=True).winner
+
+
+def at_random(problem: str, seed: int) -> autonsga.Configuration:
+    """Uniform points in place of the rounds, with the same seeds a point and the same last trial."""
+    bilevel = Bilevel("tune", problem, {"seed": seed, "workers": 1, "quiet": True}, {})
+    space, trial_runs = bilevel.space, int(TRIAL_SHARE * BUDGET)
+    draws = np.random.default_rng(seed).random(((BUDGET - trial_runs) // USUAL_RUNS, len(space.names)))
+    points = list(map(space.point, draws))
+    with bilevel.session({}, BUDGET) as (runner, references):
+        scorer = Scorer(runner, Runs(bilevel.problems, PAPER_EVALUATIONS, 100, "igd", references), space)
+        costs = scorer.costs(points, fresh_seeds(SAMPLE_SEEDS, seed, USUAL_RUNS))
+        best = [Proposal("sample", points[at]) for at in np.argsort(costs)[:RANDOM_ENTRANTS]]
+        return space.configuration(hold_trial(scorer, best, trial_runs, seed)[0].point)
+
+
+def mean_igd(name: str, configuration: autonsga.Configuration) -> float:
+    problem = resolve_one(name)
+    yardstick = Yardstick.of(problem, true_reference(problem))
+    results = (autonsga.run(problem, configuration, seed=seed, evaluations=PAPER_EVALUATIONS) for seed in FRESH_SEEDS)
+    return float(np.mean([yardstick.measure(result.objectives)["igd"] for result in results]))
+
+
+def cpu_seconds() -> float:
+    """Of this process and its finished children, such as R."""
+    return sum(os.times()[:4])
+
+
+def quality(repeats: str = "3") -> None:
+    def row(*cells: str) -> None:
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    row("Mean IGD", *PAPER_PROBLEMS, "CPU seconds")
+    row(*["---"] * (len(PAPER_PROBLEMS) + 2))
+    space = choose_space(None, None, None)
+    row("Default", *(f"{mean_igd(name, space.default):.3g}" for name in PAPER_PROBLEMS), "")
+    for model, optima in TABLE_V.items():
+        row(
+            f"Table V, {model}",
+            *(f"{mean_igd(name, space.configuration(one)):.3g}" for name, one in optima.items()),
+            "",
+        )
+    tuners: dict[str, Callable[[str, int], autonsga.Configuration]] = {
+        "`metamodel tune`": by_metamodels,
+        "`tune` (irace)": by_irace,
+        "Random search": at_random,
+    }
+    for title, tuner in tuners.items():
+        started = cpu_seconds()
+        winners = {name: [tuner(name, seed + 1) for seed in range(int(repeats))] for name in PAPER_PROBLEMS}
+        each = (cpu_seconds() - started) / int(repeats) / len(PAPER_PROBLEMS)
+        values = [[mean_igd(name, winner) for winner in own] for name, own in winners.items()]
+        row(title, *(f"{np.mean(own):.3g} ({max(own):.3g})" for own in values), f"{each:.0f}")
+
+
+def speed() -> None:
+    bilevel, seeds = Bilevel("study", "ZDT1", {}, {}), range(10)
+    generator, space = np.random.default_rng(1), bilevel.space
+    warm_up, points = space.design(20, generator), space.design(500, generator)
+    algorithms = [space.configuration(point).algorithm() for point in points]
+    autonsga.run("ZDT1", evaluations=PAPER_EVALUATIONS)
+    started = time.process_time()
+    for algorithm in algorithms:
+        for seed in seeds[:4]:
+            algorithm.run(bilevel.problems[0], seed=seed, evaluations=PAPER_EVALUATIONS)
+    bare = 4 * len(points) / (time.process_time() - started)
+    print(f"The bare engine: {bare:.0f} runs a CPU second, so at most {cores() * bare:.0f} a second on {cores()} cores")
+
+    for backend in ("threads", "processes"):
+        with Bilevel("study", "ZDT1", {"backend": backend, "quiet": True}, {}).session({}, 0) as (runner, references):
+            job = Expectations(bilevel.runs, space, references)
+            for batch in (warm_up, points):
+                started = time.perf_counter()
+                outcomes = list(runner.map(job, [Replications(0, point, seeds) for point in batch]))
+            pace = len(points) * len(seeds) / (time.perf_counter() - started)
+            print(f"Sampling on {backend}: {pace:.0f} runs a second, {pace / bare / cores():.0%} of that")
+
+    with bilevel.session({}, 0):  # for its limit of one thread
+        for name, model in MODELS.items():
+            started = time.process_time()
+            model.make(1).fit(space.shares(points), [outcome["igd"] for outcome in outcomes])
+            print(f"{name} on {len(points)} points: {time.process_time() - started:.3f} CPU seconds")
+
+
+if __name__ == "__main__":
+    command = {"quality": quality, "speed": speed}.get("".join(sys.argv[1:2]))
+    sys.exit(command(*sys.argv[2:]) if command else __doc__)
