@@ -119,14 +119,8 @@ def ray_contribution(
         # Three objectives to a pass, since these loops are short and storing `reach` is most of their work.
         for first in range(0, objectives, 3):
             second, third = min(first + 1, objectives - 1), min(first + 2, objectives - 1)
-            a, b, c, gaps_a, gaps_b, gaps_c = (
-                along[first],
-                along[second],
-                along[third],
-                gaps[first],
-                gaps[second],
-                gaps[third],
-            )
+            a, b, c = along[first], along[second], along[third]
+            gaps_a, gaps_b, gaps_c = gaps[first], gaps[second], gaps[third]
             for other in range(padded):
                 so_far = reach[other] if first else 0.0
                 reach[other] = larger(larger(gaps_a[other] * a, gaps_b[other] * b), larger(gaps_c[other] * c, so_far))

@@ -34,6 +34,8 @@ def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
         else:
             kind = {int: "a whole number", float: "a number", bool: "true or false"}[SETTINGS[name]]
             raise UserError(f"the irace setting {name} must be {kind}, not {value!r}.")
+    if (block := settings.get("blockSize", 1)) > 1:
+        settings.setdefault("mu", block * settings.get("firstTest", 5))  # irace's own 5 need not be a whole block
     return settings
 
 

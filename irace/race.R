@@ -21,10 +21,10 @@ race <- function() {
   scenario <- readScenario("scenario.txt")
   scenario$targetRunnerParallel <- run_batch
   if (packageVersion("irace") >= "4") {
-    irace(scenario)
+    irace_main(scenario)
   } else {
     scenario$targetRunner <- function(...) NULL
-    irace(scenario, readParameters(scenario$parameterFile))
+    irace.main(scenario)
   }
   # What irace returns is in the order of the IDs. Its log has the elites of each iteration by rank.
   vapply(read_logfile("irace.Rdata")$allElites, paste, "", collapse = " ")

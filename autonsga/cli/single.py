@@ -1,11 +1,8 @@
 """Subcommands on one run or one front."""
 
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Context, Option
 from typer.core import TyperCommand
@@ -37,16 +34,11 @@ class RunCommand(TyperCommand):
             )
 
 
-@contextmanager
-def _prints_to_stderr() -> Iterator[None]:
-    """Standard output is for the result alone, whatever the user's function prints."""
-    output = os.dup(1)
+def _reserve_stdout() -> TextIO:
+    """A stream for the result alone. Whatever the user's code prints from now on goes to standard error."""
+    output = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(output, 1)
+    return output
 
 
 def _check_new(path: Path | None, overwrite: bool) -> None:
@@ -90,26 +82,24 @@ def run(
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
     name = indicator_named(indicator or "relative_hv")
-    with _prints_to_stderr():
-        load(plugins)
-        solved = resolve_one(problem)
-        base = Configuration(config)
-        configuration = base.changed(dict(pairs(context.args)), [option.opts[0] for option in context.command.params])
-        # A preset's own flags may fall idle when the user picks another component, and that needs no remark.
-        typed = Configuration({}).changed(dict(pairs(context.args))).given + (
-            [] if config.lower() in presets() else base.idle()
-        )
-        if idle := [flag for flag in configuration.idle() if flag in typed]:
-            notify(f"Note: {running.idle_remark(idle)}")
-        reference = (
-            references.from_file(reference_front, solved) if reference_front else references.true_reference(solved)
-        )
-        if reference is None and indicator:
-            raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
-        warnings.filterwarnings("ignore", category=running.RunWarning)
-        result = running.run(
-            solved, configuration, workers=workers, **given(seed=seed, evaluations=evaluations, seconds=seconds)
-        )
+    output = _reserve_stdout()
+    load(plugins)
+    solved = resolve_one(problem)
+    base = Configuration(config)
+    configuration = base.changed(dict(pairs(context.args)), [option.opts[0] for option in context.command.params])
+    # A preset's own flags may fall idle when the user picks another component, and that needs no remark.
+    typed = Configuration({}).changed(dict(pairs(context.args))).given + (
+        [] if config.lower() in presets() else base.idle()
+    )
+    if idle := [flag for flag in configuration.idle() if flag in typed]:
+        notify(f"Note: {running.idle_remark(idle)}")
+    reference = references.from_file(reference_front, solved) if reference_front else references.true_reference(solved)
+    if reference is None and indicator:
+        raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
+    warnings.filterwarnings("ignore", category=running.RunWarning)
+    result = running.run(
+        solved, configuration, workers=workers, **given(seed=seed, evaluations=evaluations, seconds=seconds)
+    )
     for remark in result.remarks():
         notify(remark)
     if front:
@@ -127,14 +117,14 @@ def run(
             ),
         )
     if reference:
-        print(reference.measure(result.objectives * solved.signs, [name])[name])
+        print(reference.measure(result.objectives * solved.signs, [name])[name], file=output)
         return
     notify(
         f"Found {len(result.objectives)} points. "
         f"As {references.no_reference(solved)}, an indicator needs --reference-front FILE."
     )
     if not front:
-        print(front_files("", solved, result.objectives, result.variables)[""], end="")
+        print(front_files("", solved, result.objectives, result.variables)[""], end="", file=output)
 
 
 def indicators(
@@ -160,8 +150,8 @@ def indicators(
     from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure
     from autonsga.problems.names import resolve_one
 
-    with _prints_to_stderr():
-        solved = resolve_one(problem) if problem else None
+    output = _reserve_stdout()
+    solved = resolve_one(problem) if problem else None
     names = solved.objective_names if solved else []
     best = read_front(reference_front, "reference front", names) if reference_front else None
     found = read_front(front, "front", names or (best.names if best else []))
@@ -183,7 +173,7 @@ def indicators(
             corner = [float(value) for value in reference_point.split(",")]
         except ValueError:
             raise UserError(f"'{reference_point}' is not a point. Write it as 1.1,1.1.") from None
-        print(hypervolume(found.points, corner, maximize=is_maximised.tolist()))
+        print(hypervolume(found.points, corner, maximize=is_maximised.tolist()), file=output)
         return
     if best is None and solved is None:
         raise UserError("there is nothing to measure against. Give --problem, --reference-front or --reference-point.")
@@ -193,4 +183,4 @@ def indicators(
     for name, value in measure(
         found.points, np.asarray(reference), names=wanted, maximize=is_maximised.tolist()
     ).items():
-        print(value if indicator else f"{name:<12} {value:<16.10g} {INDICATORS[name].heading}")
+        print(value if indicator else f"{name:<12} {value:<16.10g} {INDICATORS[name].heading}", file=output)

@@ -111,7 +111,7 @@ def remove(order: Indices, row: int) -> None:
 
 @helper
 def least_with_position(values: Vector) -> int:
-    """The bits of the least of some floats, none of them negative, with its position in the lowest: a vectorised argmin."""
+    """A vectorised argmin of floats that are not negative: the least one's bits, with its position in the lowest."""
     least = LARGEST
     for position in range(len(values)):
         least = min(least, (bits_of(values[position]) & (LARGEST & ~POSITION_BITS)) | position)

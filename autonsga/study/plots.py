@@ -75,7 +75,11 @@ def draw_fronts(
     if reference is not None:
         shown = np.random.default_rng(0).permutation(reference)[: MOST_REFERENCE_POINTS * (1 + (len(names) == 2))]
         layers.insert(0, ("reference", shown, REFERENCE_COLOUR, "."))
-    with picture.axes(0.0, 0.25, projection="3d") if len(names) == 3 else picture.axes() as axes:
+    with (
+        picture.axes(0.45, 0.3, projection="3d")
+        if len(names) == 3
+        else picture.axes(0.72 if len(names) == 2 else 0.2) as axes
+    ):
         if len(names) > 3:
             _parallel_coordinates(axes, names, layers)
         else:
@@ -86,6 +90,7 @@ def draw_fronts(
             axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
         if len(names) == 3:
             axes.view_init(25, 45)  # type: ignore[attr-defined]
+            axes.locator_params(nbins=3)
         if not any(len(front) for front in fronts.values()):
             axes.figure.text(0.55, 0.55, "No feasible point", ha="center")
         if legend:

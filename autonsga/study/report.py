@@ -1,6 +1,7 @@
 """report.html: one file that needs nothing else."""
 
 import platform
+import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup, escape
 
 from autonsga import __version__
 from autonsga.indicators import INDICATORS
@@ -38,6 +40,8 @@ def render(title: str, verdict: Sequence[str], sections: Sequence[Section], fact
     versions = f"autonsga {__version__}, Python {platform.python_version()}, {libraries}"
     environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda content: b64encode(content).decode()
+    # A line must not break inside a flag.
+    environment.filters["flags"] = lambda text: Markup(re.sub(r"--\w+", r"<code>\g<0></code>", escape(text)))
     page = environment.get_template("report.jinja")
     return page.render(title=title, verdict=verdict, sections=sections, facts={**facts, "Versions": versions})
 

@@ -1,5 +1,7 @@
 """The parts of a tuning's report that show the race and explain its winner."""
 
+from itertools import accumulate
+
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section
 from autonsga.study.table import Table
@@ -14,11 +16,13 @@ def race_sections(record: Record, explanation: Explanation) -> list[Section]:
     leaders = [elites[0] for elites in record.elites]
     picture = Picture("The race's progress", (5.2, 3.0))
     with picture.axes() as axes:
-        groups = ((numbers[:: 1 + len(numbers) // MOST_DOTS], ".", REFERENCE_COLOUR, 3), (leaders, "o-", colour(0), 5))
-        for members, style, shade, size in groups:
-            entered = [record.rows_of[number][0] for number in members]
-            axes.plot(entered, list(map(record.standing, members)), style, color=shade, ms=size)
-        axes.set(xlabel="run at which the configuration entered", ylabel="mean percentile (lower is better)")
+        shown = numbers[:: 1 + len(numbers) // MOST_DOTS]
+        entered = [record.rows_of[number][0] for number in shown]
+        axes.plot(entered, list(map(record.standing, shown)), ".", color=REFERENCE_COLOUR, ms=3)
+        # Each leader counts from when it entered, and the last one to the end.
+        entered = [*accumulate((record.rows_of[number][0] for number in leaders), max), len(record.entries)]
+        axes.step(entered, [*map(record.standing, [*leaders, leaders[-1]])], where="post", color=colour(0))
+        axes.set(xlabel="runs", ylabel="mean percentile (lower is better)")
     elites = Table(
         "The last elites, as irace ranked them",
         ["Rank", "ID", "Runs", "Mean cost", "Flags"],
@@ -28,7 +32,10 @@ def race_sections(record: Record, explanation: Explanation) -> list[Section]:
         ],
         "A lower cost is better. Elites may have run on different problems, so their means need not be in order.",
     )
-    legend = [("the best after each iteration", colour(0)), ("other configurations", REFERENCE_COLOUR)]
+    legend = [
+        ("the best after each iteration", colour(0)),
+        ("other configurations, where they entered", REFERENCE_COLOUR),
+    ]
     text = (
         f"irace tried {len(numbers):,} configurations in {len(record.entries):,} runs. "
         "A run's percentile is its place among all the race's runs on the same problem."

@@ -113,7 +113,9 @@ def keep_best_fronts(runner: Runner, job: Runs, tuning: Tuning, earlier: Sequenc
 
 
 def winner_beside_default(winner: Configuration, default: Configuration) -> Table:
-    ours, theirs = winner.active(), default.active()
+    ours, theirs = (
+        one.active() | {"offspringPopulationSize": one.algorithm().offspring_size} for one in (winner, default)
+    )
     rows = [
         [
             Cell(f"--{flag}"),
@@ -128,13 +130,15 @@ def winner_beside_default(winner: Configuration, default: Configuration) -> Tabl
 
 
 def write_report(runner: Runner, tuning: Tuning, sections: Sequence[Section], facts: Mapping[str, str]) -> None:
-    """`sections` are the tuner's own, which stand between the winner and the validation."""
+    """`sections` are the tuner's own, which follow the winner."""
     comparison = tuning.validation
     tables = all_tables(comparison)
     winner = Section("The winner", "", [Block(tables=[winner_beside_default(*comparison.configurations.values())])])
     facts = {**facts, "Validation seeds": seed_range(comparison.seeds), "Flags in best.txt": str(tuning.best)}
-    evidence = comparison_sections(comparison, tables)[::-1]
-    report = render("autonsga tuning", tuning.verdict, [winner, *sections, *evidence], facts)
+    numbers, pictures = comparison_sections(comparison, tables)
+    # With many problems, the pictures would push everything else far down the page.
+    first, last = (pictures, numbers) if len(comparison.problems) <= 3 else (numbers, pictures)
+    report = render("autonsga tuning", tuning.verdict, [first, winner, *sections, last], facts)
     runner.folder.write(table_files(tables, "validation/tables/") | {"report.html": report})
 
 

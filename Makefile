@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: install demo test lint docs benchmark
+
+install: .venv/with-metamodel
+
+demo: install
+	$(BIN)/autonsga tune --problem examples/beam.py:problem --evaluations 2000 --budget 1000 --out demo-tuning --overwrite
+
+test: .venv/with-test
+	$(BIN)/pytest -q
+
+lint: .venv/with-test .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: install
+	$(BIN)/python -m autonsga.catalogue > docs/parameters.md
+
+benchmark: .venv/with-benchmark
+	$(BIN)/python benchmarks/speed.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,81 @@
+import moocore
+import numpy as np
+import pytest
+from oracles import on_sphere
+from pymoo.indicators.igd import IGD
+from pymoo.indicators.igd_plus import IGDPlus
+
+from autonsga import UserError, indicators
+from autonsga.indicators import Reference, cost, hypervolume, measure
+
+LINE = np.array([[0, 1], [0.5, 0.5], [1, 0]])
+
+
+def test_hypervolumes_worked_by_hand():
+    assert hypervolume([[2, 2]], [1, 1]) == 0
+    assert hypervolume([[0.5, 0.5], [2, 0]], [1, 1]) == 0.25
+    assert hypervolume([(6, 6.5), (5, 7), (4, 6.5), (3, 7.5), (2, 7.5)], [7, 8.5]) == 8
+    assert hypervolume([(30, 300), (40, 500)], [0, 600], maximize=[True, False]) == 10_000
+
+
+@pytest.mark.parametrize("objectives", [2, 3, 10])
+def test_a_front_equal_to_the_reference_is_perfect(objectives):
+    front = on_sphere(np.random.default_rng(1), 100, objectives)
+    assert set(measure(front, front, names=["relative_hv", "epsilon", "igd", "IGD+"]).values()) == {0}
+
+
+def test_distances_agree_with_pymoo_and_the_definition():
+    generator = np.random.default_rng(2)
+    front, reference = on_sphere(generator, 30, 3) * 1.1, np.vstack([np.eye(3), on_sphere(generator, 200, 3)])
+    units = np.array([1, 50, 1e-3])
+    assert indicators.igd(front * units, reference * units) == pytest.approx(IGD(reference)(front))
+    assert indicators.igd_plus(-front, -reference, maximize=True) == pytest.approx(IGDPlus(reference)(front))
+    assert indicators.epsilon(front, reference) == pytest.approx(
+        (front[:, None] - reference).max(axis=2).min(axis=0).max()
+    )
+
+
+def test_spreads_worked_by_hand():
+    assert indicators.spread(LINE, LINE) == 0 and indicators.spread(LINE[:1], LINE) == 1
+    # In units of 0.1 * sqrt(2): the ends are missed by 1 and 2, and the gaps are 2 and 5.
+    assert indicators.spread([[0.3, 0.7], [0.1, 0.9], [0.8, 0.2]], LINE) == pytest.approx((3 + 3) / (3 + 7))
+    # One corner is missed by as much as the two points lie apart.
+    assert indicators.spread(np.eye(3)[:2], np.eye(3)) == pytest.approx(1 / 3)
+
+
+def test_the_estimate_for_many_objectives_is_close():
+    front = on_sphere(np.random.default_rng(3), 40, 8)
+    assert hypervolume(front, [1] * 8) == pytest.approx(moocore.hypervolume(front, ref=1), rel=0.005)
+
+
+def test_the_tuning_cost_orders_every_kind_of_run():
+    def of(front, violation=0):
+        value = Reference(LINE).measure(np.reshape(front, (-1, 2)), ["continued_hv"])["continued_hv"]
+        return cost("continued_hv", value, violation)
+
+    costs = [
+        of([-1, -1]),
+        of(LINE),
+        of([0.9, 0.9]),
+        of([2, 2]),
+        of([3, 3]),
+        of([1e99, 0]),
+        of([], 1e-9),
+        of([], 5),
+        of([], np.inf),
+    ]
+    assert costs == sorted(set(costs)) and costs[1] == 0 and costs[-1] == 3
+
+
+@pytest.mark.parametrize(
+    ("front", "reference", "message"),
+    [
+        ([[1, 2, 3]], LINE, "3 objectives where 2"),
+        ([[np.nan, 1]], LINE, "finite"),
+        (LINE, [[0, 1], [1, 1]], "only one value of objective 2"),
+        (LINE, [[0, 1], [1, 0]], "hypervolume of 0"),
+    ],
+)
+def test_bad_fronts(front, reference, message):
+    with pytest.raises(UserError, match=message):
+        measure(front, reference)

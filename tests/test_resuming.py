@@ -1,0 +1,130 @@
+"""Nothing is lost and nothing differs: on threads, processes and Dask, and after any interruption."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from conftest import ROOT, SCRIPTS, command
+from distributed import Client, LocalCluster
+
+import autonsga
+
+# It notes each evaluation of a first population's size, so that runs can be counted.
+PROBLEM = f"""
+{(ROOT / "examples" / "beam.py").read_text()}
+import os, time
+def slow(x):
+    with open(os.environ["CALLS"], "ab") as log:
+        log.write(b".")
+    if x[0] > float(os.environ.get("FAIL_ABOVE", 9)):
+        raise ArithmeticError("the solver diverged")
+    return beam(x)
+problem = autonsga.Problem(slow, [(0.125, 5), (0.1, 10), (0.1, 10), (0.125, 5)], objectives=2, constraints=4)
+"""
+SCENARIO = (
+    'problems = ["slow.py:problem"]\nbudget = 200\nevaluations = 500\n[irace]\nnbIterations = 2\nminNbSurvival = 2\n'
+)
+TUNE = ["tune", "slow.toml", "--workers", "2"]
+RESULTS = ("best.txt", "runs.csv", "elites.csv", "front.csv", "validation/runs.csv", "explanation/ablation.csv")
+
+
+@pytest.fixture
+def calls(here, monkeypatch):
+    (here / "slow.py").write_text(PROBLEM)
+    (here / "slow.toml").write_text(SCENARIO)
+    (here / "calls").touch()
+    monkeypatch.setenv("CALLS", str(here / "calls"))
+    return lambda: (here / "calls").stat().st_size
+
+
+def results(folder):
+    return [Path(folder, name).read_text() for name in RESULTS]
+
+
+def started(arguments, until):
+    process = subprocess.Popen(
+        [SCRIPTS / "autonsga", *arguments], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    )
+    while not until():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+    return process
+
+
+def test_a_tuning_killed_twice_and_interrupted_ends_like_an_unbroken_one(here, calls):
+    command(*TUNE[:2], "--workers", 1, "--out", "unbroken")
+    whole = calls()
+    for share, sign in ((1.15, signal.SIGKILL), (1.4, signal.SIGINT), (1.65, signal.SIGKILL)):
+        process = started([*TUNE, "--out", "out"], lambda share=share: calls() > share * whole)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(sign)
+        errors = process.communicate()[1]
+        assert len(children) >= 3 and process.returncode and "Traceback" not in errors
+        assert sign != signal.SIGINT or "To resume: autonsga tune" in errors
+        assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=2)[1])
+    command(*TUNE, "--out", "out")
+    assert results("out") == results("unbroken")
+    assert calls() - 2 * whole < 3 * 2 * 3 * 500  # only the runs that were under way are repeated
+
+    (here / "slow.py").write_text(PROBLEM.replace("13600", "13000"))
+    command(*TUNE, "--out", "out", fails="differs from them in: problems")
+
+
+def test_two_commands_cannot_share_a_folder(calls):
+    process = started([*TUNE, "--out", "out"], calls)
+    process.send_signal(signal.SIGSTOP)
+    command(*TUNE, "--out", "out", "--overwrite", fails="another command is writing")
+    process.kill()
+    process.communicate()
+
+
+def test_a_full_disk_loses_nothing(here):
+    arguments = ["compare", "--config", "nsga2", "--problem", "ZDT1", "--evaluations", "3000", "--runs", "60"]
+    limited = subprocess.run(
+        [SCRIPTS / "autonsga", *arguments, "--out", "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert limited.returncode == 1 and "Free some space" in limited.stderr and "Traceback" not in limited.stderr
+    assert "Resuming" in command(*arguments, "--out", "out").stderr
+    command(*arguments, "--out", "unbroken")
+    assert Path("out/runs.csv").read_text() == Path("unbroken/runs.csv").read_text()
+
+
+def test_an_exception_in_a_worker_shows_the_users_traceback_and_input(calls):
+    errors = command(*TUNE, "--out", "out", fails=True, FAIL_ABOVE="4.9").stderr
+    assert "slow raised an exception at x1=4.9" in errors and 'slow.py", line' in errors and "diverged" in errors
+    assert "loky" not in errors and "calling.py" not in errors
+
+
+def test_threads_processes_and_dask_agree_although_a_worker_is_killed(calls):
+    scale = 3.0
+    in_memory = autonsga.Problem(lambda x: (x[0], scale * (1 - x[0]) + x[1]), [(0, 1)] * 2)
+
+    def compared(**where):
+        return autonsga.compare(["nsga2", "smpso"], [in_memory, "WFG4"], runs=4, evaluations=500, **where).costs
+
+    expected = compared(backend="threads")
+    assert np.array_equal(compared(backend="processes"), expected)
+    command(*TUNE, "--out", "local")
+    whole = calls()
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        assert np.array_equal(compared(scheduler=client), expected)
+        victim = next(iter(client.run(os.getpid).values()))
+        process = started(
+            [*TUNE[:2], "--scheduler", cluster.scheduler_address, "--out", "dask"], lambda: calls() > 1.3 * whole
+        )
+        os.kill(victim, signal.SIGKILL)
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    assert results("dask") == results("local")
