@@ -83,9 +83,9 @@ def manual() -> str:
     """docs/parameters.md"""
     introduction = (
         "# Parameters\n\n"
-        "`make docs` generates this page from the components' declarations. `autonsga list components` prints the same.\n"
-        "A flag counts only while its component is selected. `--offspringRule` and `--mutationRate` need not be given:\n"
-        "the flag that holds the value selects them.\n"
+        "`make docs` generates this page from the components' declarations, as `autonsga list` does.\n"
+        "A flag counts only while its component is selected. `--offspringRule` and `--mutationRate`\n"
+        "need not be given: the flag that holds the value selects them.\n"
     )
     tables = [table for kind in ("presets", "components", "scenarios", "problems") for table in LISTS[kind]()]
     return "\n".join([introduction, *(table.markdown() for table in tables)])

@@ -1,22 +1,8 @@
-"""NSGA-II with the same settings in each peer library, and the timing that all benchmarks share."""
-
-import statistics
-import time
+"""NSGA-II with the same settings in each peer library."""
 
 import numpy as np
 
 from autonsga.problems.names import resolve_one
-
-
-def side_by_side(*contenders, repeats=5, clock=time.perf_counter):
-    """The median seconds of each `contender(seed)`. They take turns, so that a busy machine slows all of them alike."""
-    seconds = [[] for _ in contenders]
-    for seed in range(1, repeats + 1):
-        for own, contender in zip(seconds, contenders, strict=True):
-            started = clock()
-            contender(seed)
-            own.append(clock() - started)
-    return [statistics.median(own) for own in seconds]
 
 
 def sizes(name):

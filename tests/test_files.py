@@ -28,6 +28,7 @@ def saved(folder, text, name="file.txt"):
         'My front, from 3 runs, in 2026\n\n"F1","F2"\n"0,5","1,25"\n"2","-0,001"\n',
         "# f1 f2\n0.5 1.25 # the knee\n# later\n2 -0.001\n",
         "x1,f2,x2,f1\n7,1.25,7,0.5\n7,-0.001,7,2\n",
+        "run,f1,f2,note\nfirst,0.5,1.25,good\nsecond,2,-0.001,fair\n",
         ",0,1\n0,0.5,1.25\n1,2,-0.001\n",
         '"a" "b"\n"1" 0.5 1.25\n"2" 2 -0.001\n',
     ],
@@ -44,6 +45,7 @@ def test_front_files(tmp_path, text):
         ("1,2\nnan,4\n", "line 2 has 'nan'"),
         ("NaN,2\n3,4\n", "line 1 has 'NaN'"),
         ("f1,f2\n,2\n3,4\n", "line 2"),
+        ("1,2\n#DIV/0!,2\n3,4\n", "line 2 has '#DIV/0!'"),
         ("1,2o\n3,4\n", "line 1"),
         ("1,234;5.5\n2;3\n", "commas and points"),
         ("f1,f2\n", "no row of numbers"),
@@ -70,7 +72,7 @@ def test_our_own_front_loads_as_its_objectives(tmp_path, names):
     "text",
     [
         "--crossover BLX_ALPHA --crossoverProbability 0.5",
-        "\ufeffMy best settings\r\n\r\n# a comment\r\n--CROSSOVER blx_alpha \\\r\n\t--crossoverprobability=5e-1 # half\r\n",
+        "\ufeffMy best settings\r\n\r\n# note\r\n--CROSSOVER blx_alpha \\\r\n\t--crossoverprobability=5e-1 # half\r\n",
         '17  --crossover "BLX_ALPHA" --crossoverProbability .5000\n',
     ],
 )

@@ -115,7 +115,8 @@ def test_stock_irace_finishes_a_race_in_an_exported_folder(here):
     shutil.copy(ROOT / "examples" / "own_operator.py", here)
     (here / "own.toml").write_text(
         'problems = ["WFG4:k=4,l=6", "beam.py:problem"]\ntest_problems = ["ZDT1"]\nplugins = ["own_operator.py"]\n'
-        'budget = 60\nevaluations = 500\n[parameters]\nmutation = "gaussian"\n[irace]\nnbIterations = 2\nminNbSurvival = 2\n'
+        'budget = 60\nevaluations = 500\n[parameters]\nmutation = "gaussian"\n'
+        "[irace]\nnbIterations = 2\nminNbSurvival = 2\n"
     )
     command("scenario", "own.toml", "--out", "for irace")
     command("scenario", "own.toml", "--out", "for irace", fails="is not empty")

@@ -1,0 +1,28 @@
+"""Every speed figure, each beside its peer in one run: python benchmarks/speed.py [SECTION ...]"""
+
+import os
+import sys
+import tempfile
+
+import commands
+import growth
+import runs
+
+SECTIONS = {
+    "engine": runs.engine,
+    "steady": runs.steady_state,
+    "python": runs.python_objectives,
+    "space": runs.random_configurations,
+    "start": commands.start_up,
+    "tune": commands.tuning,
+    "commands": commands.other_commands,
+    "growth": growth.growth,
+    "long": growth.long_tuning,
+}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or SECTIONS:
+            print(f"\n## {name}")
+            SECTIONS[name]()
