@@ -73,14 +73,14 @@ def test_the_error_of_a_hold_out_is_that_of_an_independent_quadratic_fit():
     responses = np.sin(6 * inputs[:, 0])
     test, training = np.split(np.random.default_rng(7).permutation(40), [10])
     misses = np.polyval(np.polyfit(inputs[training, 0], responses[training], 2), inputs[test, 0]) - responses[test]
-    outcome = Fits(inputs, responses, SQUARE[:, :1])(HoldOut("PR", 7, range(10)), None)
+    outcome = Fits(inputs, responses)(HoldOut("PR", 7, range(10)), None)
     assert outcome["error"] == pytest.approx(np.linalg.norm(misses) / np.sqrt(10) / np.ptp(responses))
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_a_fit_that_fails_says_why():
     inputs = np.random.default_rng(1).random((20, 2))
-    outcome = Fits(inputs * 1e300, inputs[:, 0], SQUARE)(HoldOut("RT", 1, range(5)), None)
+    outcome = Fits(inputs * 1e300, inputs[:, 0])(HoldOut("RT", 1, range(5)), None)
     assert outcome["failure"].startswith("the fit failed (Input X contains infinity")
 
 

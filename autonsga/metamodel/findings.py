@@ -95,8 +95,8 @@ class Study:
             wins = sum((one.measured - one.default) * (-1 if one.response == "igd" else 1) > 0 for one in self.optima)
             said.append(f"Run on fresh seeds, {wins} of the {len(self.optima)} predicted optima beat the default.")
         said.append(
-            f"Size: {layout.designs} designs for each problem and sample size, {layout.runs} seeds a point and "
-            f"{layout.holdouts} hold-outs of {layout.test_size} points. "
+            f"Designs for each problem and sample size: {layout.designs}. Seeds a point: {layout.runs}. "
+            f"Hold-outs of {layout.test_size} points: {layout.holdouts}. "
             f"The inputs are {'scaled' if layout.scaled else 'raw'}."
         )
         if layout.designs < FEWEST_TELLING_DESIGNS:

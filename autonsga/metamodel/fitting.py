@@ -16,7 +16,7 @@ from autonsga.usercode import value_digest
 
 Predictor = Callable[[Matrix], Vector]
 SCREENED_POINTS, STARTS, STEP = 2000, 5, 1e-6
-CURVE_POINTS, CURVE_BACKGROUND = 21, 50
+CURVE_SHARES, CURVE_BACKGROUND = np.linspace(0, 1, 31), 50
 
 
 class HoldOut(NamedTuple):
@@ -28,10 +28,11 @@ class HoldOut(NamedTuple):
 
 
 class Optimum(NamedTuple):
-    """Train on all the samples, and find the least prediction in the box."""
+    """Train on all the samples, and find the least prediction in the unit cube, at least `inset` from its faces."""
 
     model: str
     seed: int
+    inset: float = 0.0
 
 
 class Fits:
@@ -43,9 +44,9 @@ class Fits:
 
     holds_gil = True
 
-    def __init__(self, inputs: Matrix, responses: Vector, box: Matrix) -> None:
-        self.inputs, self.responses, self.box = inputs, responses, box
-        self.name = f"fit {value_digest((inputs, responses, box))}"
+    def __init__(self, inputs: Matrix, responses: Vector) -> None:
+        self.inputs, self.responses = inputs, responses
+        self.name = f"fit {value_digest((inputs, responses))}"
 
     def __call__(self, task: HoldOut | Optimum, heartbeat: Callable[[], None] | None) -> Outcome:
         order = np.random.default_rng(task.seed).permutation(len(self.responses))
@@ -60,7 +61,7 @@ class Fits:
             estimator = model.make(task.seed % 2**32).fit(self.inputs[training], self.responses[training])
             seconds = time.thread_time() - started
             if isinstance(task, Optimum):
-                outcome = self._explore(estimator.predict, np.random.default_rng(task.seed), order)
+                outcome = self._explore(estimator.predict, task, order)
             else:
                 outcome = {"error": nrms(estimator.predict(self.inputs[test]), self.responses[test], self.responses)}
         except (ValueError, ArithmeticError, RuntimeError) as error:
@@ -69,19 +70,16 @@ class Fits:
             return {"failure": "the fit failed (its predictions are not finite)"}
         return outcome | {"seconds": seconds}
 
-    def _explore(self, predict: Predictor, generator: np.random.Generator, order: Any) -> Outcome:
-        at = least(predict, self.box, generator)
+    def _explore(self, predict: Predictor, task: Optimum, order: Any) -> Outcome:
+        box = np.outer([task.inset, 1 - task.inset], np.ones(self.inputs.shape[1]))
+        at = least(predict, box, np.random.default_rng(task.seed))
         background, curves = self.inputs[order[:CURVE_BACKGROUND]], []
-        for column, grid in enumerate(curve_grid(self.box).T):
-            swept = np.tile(background, (CURVE_POINTS, 1))
-            swept[:, column] = np.repeat(grid, len(background))
-            curves.append(predict(swept).reshape(CURVE_POINTS, -1).mean(axis=1))
+        for column in range(len(at)):
+            swept = np.tile(background, (len(CURVE_SHARES), 1))
+            swept[:, column] = np.repeat(CURVE_SHARES, len(background))
+            curves.append(predict(swept).reshape(len(CURVE_SHARES), -1).mean(axis=1))
         predicted = float(predict(at[None])[0])
         return {"at": at, "predicted": predicted, "fitted": predict(self.inputs), "curves": np.array(curves)}
-
-
-def curve_grid(box: Matrix) -> Matrix:
-    return np.linspace(box[0], box[1], CURVE_POINTS)
 
 
 def nrms(predicted: Vector, measured: Vector, every_response: Vector) -> float:

@@ -17,7 +17,9 @@ from autonsga.native.kernel import Matrix, Vector
 MOST_ROUNDS, FEWEST_POINTS_PER_INPUT = 4, 8  # in a round
 USUAL_RUNS, ENOUGH_POINTS, MOST_FITTED_POINTS = 3, 200, 500
 FOLDS, PROPOSING_MODELS = 5, 2
-ELITE_SHARE, FEWEST_ELITES, MARGIN = 0.06, 5, 0.1
+ELITE_SHARE, FEWEST_ELITES, MARGIN = 0.04, 5, 0.07
+# No sample lies on a bound, where models extrapolate and where cliffs such as a mutation probability of 0 lie.
+INSET = 0.04
 
 
 class Proposal(NamedTuple):
@@ -92,7 +94,7 @@ class Search:
         inside = np.flatnonzero(is_inside)[-MOST_FITTED_POINTS:]
         shares, costs, width = shares[inside], self.costs[inside], box[1] - box[0]
         inputs, scale = (shares - box[0]) / width, LogScale.below(costs)
-        job = Fits(inputs, scale.forward(costs), space.cube())
+        job = Fits(inputs, scale.forward(costs))
 
         ends = np.linspace(0, len(inside), min(FOLDS, len(inside)) + 1).astype(int).tolist()
         folds = [range(*pair) for pair in pairwise(ends)]
@@ -105,7 +107,9 @@ class Search:
                 errors[name] = float(np.sqrt(np.mean([one["error"] ** 2 for one in own])))
 
         chosen = sorted(errors, key=errors.__getitem__)[:PROPOSING_MODELS]
-        for name, found in zip(chosen, runner.map(job, [Optimum(name, seed) for name in chosen], 0), strict=True):
+        for name, found in zip(
+            chosen, runner.map(job, [Optimum(name, seed, INSET) for name in chosen], 0), strict=True
+        ):
             if "failure" in found:
                 failures.append((name, found["failure"]))
                 continue

@@ -71,7 +71,8 @@ def study(
     # The layout is no part of the folder's subject: a task says all about itself, so another layout reuses what it can.
     with bilevel.session({}, points * layout.runs + fits) as (runner, references):
         settings = repr((layout, bilevel.models))
-        is_changed = runner.folder.note("layout") != settings
+        if is_changed := runner.folder.note("layout") != settings:
+            runner.folder.set_note("layout", None)  # until all the files are of one layout again
         job = Expectations(bilevel.runs, bilevel.space, references)
         sampled = _sample(runner, bilevel, layout, job)
         runner.folder.write({"samples.csv": _samples_csv(bilevel, sampled)}, replace=is_changed)
@@ -148,7 +149,7 @@ def _fit(runner: Runner, bilevel: Bilevel, layout: Layout, sampled: list[Design]
         scaled = [name for name in models if name not in raw]
         for inputs, group in ((space.shares(design.points), scaled), (np.array(design.points, float), raw)):
             tasks = [HoldOut(name, shuffle, range(layout.test_size)) for name in group for shuffle in shuffles]
-            outcomes = runner.map(Fits(inputs, design.response(column), space.cube()), tasks)
+            outcomes = runner.map(Fits(inputs, design.response(column)), tasks)
             for name in group:
                 own = list(islice(outcomes, layout.holdouts))
                 cell = (column, design.problem, layout.sizes.index(design.size), models.index(name), design.number)
@@ -156,7 +157,11 @@ def _fit(runner: Runner, bilevel: Bilevel, layout: Layout, sampled: list[Design]
                     found.values[measure][cell] = np.mean([one.get(measure, np.nan) for one in own])
                 where = f"For {INDICATORS[response].title} on {names[design.problem]} with {design.size} samples"
                 failures.setdefault(where, []).extend((name, one["failure"]) for one in own if "failure" in one)
-    found.remarks = [remark for where, own in failures.items() for remark in failure_remarks(where, own)]
+    alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for where, pairs in failures.items():
+        alike.setdefault(tuple(dict.fromkeys(pairs)), []).append(where)
+    for reasons, (first, *others) in alike.items():
+        found.remarks += failure_remarks(first + f" (and {len(others)} more like it)" * bool(others), reasons)
     for name, measured in zip(names, responses, strict=True):
         if count := np.count_nonzero(np.isinf(measured[:, 0])):
             found.remarks.append(
@@ -171,9 +176,7 @@ def _test_optima(runner: Runner, bilevel: Bilevel, job: Expectations, design: De
     models = [name for name in OPTIMISED_MODELS if name in bilevel.models]
     for column, response in enumerate(RESPONSES):
         sign = -1 if INDICATORS[response].higher_is_better else 1
-        fits = Fits(
-            space.shares(design.points)[: design.size], sign * design.response(column)[: design.size], space.cube()
-        )
+        fits = Fits(space.shares(design.points)[: design.size], sign * design.response(column)[: design.size])
         for name, optimum in zip(
             models, runner.map(fits, [Optimum(name, bilevel.seed) for name in models]), strict=True
         ):

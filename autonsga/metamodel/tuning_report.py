@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from autonsga.indicators import INDICATORS
-from autonsga.metamodel.fitting import curve_grid
+from autonsga.metamodel.fitting import CURVE_SHARES
 from autonsga.metamodel.scoring import DISTANCES, shown_sign
 from autonsga.metamodel.search import FOLDS, Search, Surface
 from autonsga.metamodel.trial import Candidate
+from autonsga.native.kernel import Vector
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section
 from autonsga.study.summaries import MARKS_NOTE, marks
@@ -47,34 +49,36 @@ def trial_summary(candidates: Sequence[Candidate], indicator: str) -> str:
 
 def response_plots(search: Search, surface: Surface, winner: Candidate) -> list[Picture]:
     space, sign, pictures = search.bilevel.space, shown_sign(search.indicator), []
-    grid = np.array([space.point(shares) for shares in curve_grid(surface.box)])
+    grid = np.array([space.point(shares) for shares in np.linspace(surface.box[0], surface.box[1], len(CURVE_SHARES))])
     # A few hopeless samples would flatten all the others.
     shown = np.flatnonzero(surface.measured <= np.quantile(surface.measured, SHOWN_SHARE))[-MOST_DOTS:]
-    samples, measured = (
-        np.array([space.point(shares) for shares in surface.shares[shown]]),
-        sign * surface.measured[shown],
-    )
-    is_wide = min(measured.min(), (sign * surface.curves).min()) > 0 and measured.max() > 20 * measured.min()
+    samples = np.array([space.point(shares) for shares in surface.shares[shown]])
+    measured, curves = sign * surface.measured[shown], sign * surface.curves
+    heights = np.append(measured, curves)
     for column, dimension in enumerate(space.dimensions):
-        picture = Picture(dimension.flag, (3.7, 2.6))
+        picture = Picture(dimension.flag, (3.7, 2.7))
         with picture.axes() as axes:
             axes.plot(samples[:, column], measured, ".", color=REFERENCE_COLOUR, ms=3)
-            axes.plot(grid[:, column], sign * surface.curves[column], color=colour(0), lw=2)
+            axes.plot(grid[:, column], curves[column], color=colour(0), lw=2)
             if winner.point:
                 axes.axvline(winner.point[column], color=colour(1), lw=1.2, ls="--")
-            axes.set(
-                xlabel=dimension.name * (dimension.name != dimension.flag), ylabel=INDICATORS[search.indicator].title
-            )
-            for axis, is_log in (
-                (axes.xaxis, dimension.log and grid[-1, column] > 20 * grid[0, column]),
-                (axes.yaxis, is_wide),
-            ):
-                if is_log:
-                    axes.set(**{f"{axis.axis_name}scale": "log"})
-                    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-                    axis.set_minor_locator(NullLocator())
+            axes.update_datalim([(grid[0, column], heights.min()), (grid[0, column], heights.max())])
+            axes.set_xlabel(dimension.name * (dimension.name != dimension.flag))
+            axes.set_ylabel(INDICATORS[search.indicator].title)
+            _use_log_scale_if_wide(axes, "y", heights)
+            if dimension.log:
+                _use_log_scale_if_wide(axes, "x", grid[:, column])
         pictures.append(picture)
     return pictures
+
+
+def _use_log_scale_if_wide(axes: Axes, name: str, values: Vector) -> None:
+    if 0 < 5 * values.min() < values.max():
+        axes.set(**{f"{name}scale": "log"})
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if values.max() < 200 * values.min() else (1,)))
+        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axis.set_minor_locator(NullLocator())
 
 
 def accuracy_table(search: Search) -> Table:
