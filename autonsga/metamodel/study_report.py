@@ -55,26 +55,25 @@ def scores_table(study: Study) -> Table:
 
 
 def optima_table(study: Study, number: str, response: str) -> Table:
-    header = ["Problem", "Model", *study.parameters, "Predicted", "Measured", "Default"]
+    header = ["Problem", "Model", "Predicted", "Measured", "Default", *study.parameters]
     records = [
-        (one.problem, one.model, *one.point, one.predicted, one.measured, one.default)
+        (one.problem, one.model, one.predicted, one.measured, one.default, *one.point)
         for one in study.optima
         if one.response == response
     ]
     rows = [[*map(str, record[:2]), *(f"{value:.4g}" for value in record[2:])] for record in records]
     title = f"Table {number}: the optima of PR and EN for {INDICATORS[response].heading}"
-    note = f"From {study.layout.sizes[-1]} samples. The last two columns are means of real runs on fresh seeds."
+    note = f"From {study.layout.sizes[-1]} samples. Measured and Default are means of real runs on fresh seeds."
     return Table(title, header, rows, note, [header, *records])
 
 
-def ranking_table(study: Study, described: bool = False) -> Table:
+def ranking_table(study: Study) -> Table:
     places = rankdata(study.ranks, method="min")
     rows = [
         [name, str(places[at]), str(PAPER_ORDER.index(name) + 1), f"{study.ranks[at]:.2f}"]
-        + [MODELS[name].description] * described
         for name, at in ((name, study.models.index(name)) for name in study.ranking)
     ]
-    header = ["Model", "Place", "In the paper", "Mean rank"] + ["What it is"] * described
+    header = ["Model", "Place", "In the paper", "Mean rank"]
     return Table("The models by accuracy", header, rows, "The mean is over the rows of Tables I and II.")
 
 
@@ -105,8 +104,11 @@ def study_files(study: Study, facts: Mapping[str, str]) -> dict[str, str | bytes
     first, second, times, scores, *optima = tables.values()
     places = range(len(study.problems))
     correlations, boxes = ([draw(study, place) for place in places] for draw in (correlation_figure, errors_figure))
+    key = Table(
+        "What each model is", ["Model", "Settings"], [[name, MODELS[name].description] for name in study.models]
+    )
     sections = [
-        Section("Ranking", "", [Block(tables=[ranking_table(study, described=True), scores])]),
+        Section("Ranking", "", [Block(tables=[ranking_table(study), scores]), Block("The models", [key], folded=True)]),
         Section(
             "Optima", "A predicted optimum is only a candidate until real runs confirm it.", [Block(tables=optima)]
         ),
