@@ -12,13 +12,14 @@ from collections.abc import Callable
 import numpy as np
 
 import autonsga
+from autonsga.batch.folder import Outcome
 from autonsga.batch.runs import Runs, fresh_seeds
 from autonsga.metamodel.bilevel import PAPER_EVALUATIONS, PAPER_PROBLEMS, SAMPLE_SEEDS, Bilevel
 from autonsga.metamodel.expectation import Expectations, Replications, Yardstick
 from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.scoring import Scorer
 from autonsga.metamodel.search import USUAL_RUNS, Proposal
-from autonsga.metamodel.space import SIX_PARAMETERS, choose_space
+from autonsga.metamodel.space import SIX_PARAMETERS, Point, choose_space
 from autonsga.metamodel.trial import hold_trial
 from autonsga.metamodel.tuning import TRIAL_SHARE
 from autonsga.problems.names import resolve_one
@@ -117,14 +118,22 @@ def speed() -> None:
     bare = 4 * len(points) / (time.process_time() - started)
     print(f"The bare engine: {bare:.0f} runs a CPU second, so at most {cores() * bare:.0f} a second on {cores()} cores")
 
-    for backend in ("threads", "processes"):
+    def sample(backend: str, batch: list[Point]) -> tuple[list[Outcome], float, float]:
+        """The outcomes, the seconds that they took, and the CPU seconds of the whole session with its workers."""
+        before = cpu_seconds()
         with Bilevel("study", "ZDT1", {"backend": backend, "quiet": True}, {}).session({}, 0) as (runner, references):
             job = Expectations(bilevel.runs, space, references)
-            for batch in (warm_up, points):
+            for part in (warm_up, batch):
                 started = time.perf_counter()
-                outcomes = list(runner.map(job, [Replications(0, point, seeds) for point in batch]))
-            pace = len(points) * len(seeds) / (time.perf_counter() - started)
-            print(f"Sampling on {backend}: {pace:.0f} runs a second, {pace / bare / cores():.0%} of that")
+                outcomes = list(runner.map(job, [Replications(0, point, seeds) for point in part]))
+            seconds = time.perf_counter() - started
+        return outcomes, seconds, cpu_seconds() - before
+
+    runs = len(points) * len(seeds)
+    for backend in ("threads", "processes"):
+        start_up = sample(backend, [])[2]
+        outcomes, seconds, cpu = sample(backend, points)
+        print(f"Sampling on {backend}: {runs / (cpu - start_up):.0f} runs a CPU second, {runs / seconds:.0f} a second")
 
     with bilevel.session({}, 0):  # for its limit of one thread
         for name, model in MODELS.items():

@@ -49,10 +49,9 @@ class Replications(NamedTuple):
 
 class Expectations:
     name = "expectation"
-    holds_gil = True  # about a quarter of a run this short is Python
 
     def __init__(self, runs: Runs, space: NumericSpace, references: Sequence[Reference]) -> None:
-        self.runs, self.space = runs, space
+        self.runs, self.space, self.holds_gil = runs, space, runs.holds_gil
         self.yardsticks = list(map(Yardstick.of, runs.problems, references))
 
     def __call__(self, task: Replications, heartbeat: Callable[[], None] | None) -> Outcome:
