@@ -119,10 +119,12 @@ class Configuration(Mapping[str, Value]):
                 changes.update((choice.flag, name) for name in named.values())
         self._values = self._values | changes
 
-    def changed(self, flags: Mapping[str, Any], other_options: Sequence[str] = ()) -> "Configuration":
+    def changed(self, flags: Mapping[str, Any] | str, other_options: Sequence[str] = ()) -> "Configuration":
         """A copy with these flags set. A misspelt flag is also matched against `other_options`."""
         other = Configuration(self)
-        other._set(list(flags.items()), other_options)
+        # As a mapping, a configuration hides its idle flags, which may count here.
+        values = Configuration(flags)._values if isinstance(flags, Configuration | str) else flags
+        other._set(list(values.items()), other_options)
         return other
 
     def active(self) -> dict[str, Value]:

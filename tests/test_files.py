@@ -104,6 +104,7 @@ def test_a_later_flag_replaces_its_alternative_and_text_keeps_the_meaning():
         {"mutationProbabilityFactor": 2, "sbxDistributionIndex": 7, "crossover": "SBX"}
     )
     assert "mutationProbability" not in changed.active() and changed["sbxCrossoverDistributionIndex"] == 7
+    assert changed.changed("--populationSizeWithArchive 7")["populationSizeWithArchive"] == 7
     space, generator = generate("extended"), np.random.default_rng(1)
     for configuration in [
         changed,
