@@ -49,7 +49,7 @@ def test_a_comparison_leaves_runs_fronts_tables_and_a_report(here):
     report = (here / "out/report.html").read_text()
     assert report.count("<img") == 6 and not re.search(r'(src|href)="(?!data:|#)', report)
 
-    assert "24 runs are finished" in command(*arguments).stderr
+    assert "24 finished entries" in command(*arguments).stderr
     (here / "weak.txt").write_text("--crossoverProbability 0.1")
     command(*arguments, fails="differs from them in: configurations")
     assert rows_of("out/runs.csv") == runs

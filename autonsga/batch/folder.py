@@ -90,7 +90,7 @@ class Folder:
                     f"{self.path} holds earlier results, and this differs from them in: {', '.join(changed)}. "
                     "Choose another --out, or add --overwrite to replace them."
                 )
-            notify(f"Resuming in {self.path}, where {runs:,} runs are finished.")
+            notify(f"Resuming in {self.path}, whose journal has {runs:,} finished entries.")
             return
         for (name,) in self._journal.execute("SELECT name FROM files").fetchall():
             if (self.path / name).resolve().is_relative_to(self.path.resolve()):

@@ -17,8 +17,9 @@ def main() -> None:
     except (UserError, ObjectiveError) as error:
         sys.exit(f"Error: {error}")
     except typer.TyperException as error:
-        message = " ".join(error.format_message().split())
-        sys.exit(f"Error: {message} See --help." if message else 2)
+        message = error.format_message()
+        # A command without arguments answers with its help.
+        sys.exit(message if message.startswith("Usage:") else f"Error: {' '.join(message.split())} See --help.")
     except BrokenPipeError:
         os._exit(1)
     except OSError as error:

@@ -38,7 +38,7 @@ def announce(tuning: "Tuning", out: Path, plugins: list[str]) -> None:
 
     validation = tuning.validation
     show(medians(validation, validation.shown_indicator), *tuning.verdict, "", f"The report is {out / 'report.html'}.")
-    if tuning.fronts:
+    if any(len(objectives) for objectives, _ in tuning.fronts.values()):
         show(f"The best front found is in {out}, as CSV and as a picture.")
     show(f"{out / 'best.txt'} holds: {tuning.best}", "", "Run it with:")
     show(f"  {run_command(validation.problems[0], validation.evaluations, str(out / 'best.txt'), plugins)}")
