@@ -59,7 +59,11 @@ def absolute_offspring(population_size: int, size: int) -> int:
     return size
 
 
-@offspring("relative", space="none", share=Real("offspringFraction", default=1.0, help="Children for each parent"))
+@offspring(
+    "relative",
+    space="none",
+    share=Real("offspringFraction", default=1.0, valid=(0, limits.POPULATION), help="Children for each parent"),
+)
 def relative_offspring(population_size: int, share: float) -> int:
     """A share of the population's size, and at least one child."""
     return max(1, int(share * population_size + 0.5))

@@ -97,10 +97,13 @@ class Space(NamedTuple):
             )
         return self.active(values)
 
+    def result_sizes(self) -> list[float]:
+        return [float(size) for one in self.dimensions if one.flag == "populationSize" for size in one.domain]
+
     def result_size(self) -> int:
-        """The least --populationSize that the space can take."""
-        sizes = [float(size) for one in self.dimensions if one.flag == "populationSize" for size in one.domain]
-        return int(min(sizes, default=100))
+        """The most points that a run may return: the --populationSize of the space that is nearest to 100."""
+        sizes = self.result_sizes()
+        return int(min(max(100, min(sizes)), max(sizes))) if sizes else 100
 
 
 def generate(name: str, changes: Mapping[str, Any] | None = None, drop: Collection[str] = ()) -> Space:

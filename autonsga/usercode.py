@@ -1,121 +1,113 @@
-"""The user's Python code: running their files, and noticing when it has changed."""
+"""Runs the user's Python files."""
 
 import ast
 import hashlib
+import importlib
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
-
-import numpy as np
+from types import ModuleType
+from typing import NamedTuple
 
 from autonsga.errors import ObjectiveError, UserError
 from autonsga.system import read_text
 
 MODULE_PREFIX = "autonsga_user_"
 
+# For each neighbour that a file has imported: its folder and digest at that time.
+_imported: dict[str, tuple[str, str]] = {}
 
-def read_source(path: str | Path) -> tuple[str, str]:
-    """The absolute path and the text of a Python file."""
-    return str(Path(path).absolute()), read_text(path, "Python file")
+
+class Source(NamedTuple):
+    """A file as it was when it was read. Workers get this, so that a later edit cannot reach only some of them."""
+
+    path: str
+    text: str
+    neighbours: tuple[tuple[str, str], ...]  # the name and digest of each module beside it that it imports
+
+    @property
+    def folder(self) -> str:
+        return str(Path(self.path).parent)
+
+
+def read_source(path: str | Path) -> Source:
+    absolute = Path(path).expanduser().absolute()
+    text = read_text(Path(path).expanduser(), "Python file")
+    return Source(str(absolute), text, _neighbours(absolute.parent, text))
+
+
+def _neighbours(folder: Path, text: str) -> tuple[tuple[str, str], ...]:
+    digests: dict[str, str] = {}
+    waiting: list[str | bytes] = [text]
+    while waiting:
+        for name in _imports(waiting.pop()) - digests.keys() - {"autonsga"}:
+            contents = [
+                file.read_bytes() for file in sorted([*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")])
+            ]
+            if contents:
+                digests[name] = hashlib.sha256(b"\0".join(contents)).hexdigest()
+                waiting += contents
+    return tuple(sorted(digests.items()))
+
+
+def _imports(text: str | bytes) -> set[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError):  # if the file is ever run, that reports it
+        return set()
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
+    return {name.partition(".")[0] for name in names}
+
+
+def check_apart(sources: Iterable[Source]) -> None:
+    """One process can hold only one module of a name."""
+    owners: dict[str, str] = {}
+    for source in sources:
+        for name, _ in source.neighbours:
+            if owners.setdefault(name, source.folder) != source.folder:
+                raise UserError(f"both {owners[name]} and {source.folder} have a module named {name}. Rename one.")
+
+
+def execute(source: Source) -> ModuleType:
+    """Run a file, once, as a module that can import its neighbours."""
+    on_disk = dict(_neighbours(Path(source.folder), source.text))
+    for name, digest in source.neighbours:
+        if on_disk.get(name, digest) != digest:
+            raise UserError(f"{name} in {source.folder} was edited while runs were under way. Start again.")
+        loaded = getattr(sys.modules.get(name), "__file__", None) or ""
+        earlier = _imported.get(name, (source.folder, "") if loaded.startswith(source.folder) else None)
+        if earlier not in (None, (source.folder, digest)):  # an older version, or another folder's
+            sys.path[:] = [entry for entry in sys.path if earlier and entry != earlier[0]]
+            for stale in [key for key in sys.modules if key.partition(".")[0] == name]:
+                del sys.modules[stale]
+            importlib.invalidate_caches()
+        _imported[name] = source.folder, digest
+    # The folder is first while the file loads, as for a script. After that it must not shadow our own imports.
+    sys.path.insert(0, source.folder)
+    try:
+        return _run(source)
+    finally:
+        sys.path.remove(source.folder)
+        sys.path += [source.folder] * (source.folder not in sys.path)
 
 
 @cache
-def execute(path: str, text: str) -> ModuleType:
-    """Run a file as a module that can import its neighbours. Workers get the text, so later edits do not reach them."""
-    module = ModuleType(MODULE_PREFIX + hashlib.sha256(f"{path}\0{text}".encode()).hexdigest()[:16])
-    module.__file__ = path
+def _run(source: Source) -> ModuleType:
+    module = ModuleType(MODULE_PREFIX + hashlib.sha256(repr(source).encode()).hexdigest()[:16])
+    module.__file__ = source.path
     sys.modules[module.__name__] = module
-    if str(Path(path).parent) not in sys.path:
-        sys.path.append(str(Path(path).parent))
     try:
-        exec(compile(text, path, "exec"), vars(module))
+        exec(compile(source.text, source.path, "exec"), vars(module))
     except (UserError, ObjectiveError):
         raise
     except (Exception, SystemExit) as error:
-        raise ObjectiveError.caused_by(error, f"{path} could not be loaded") from None
+        raise ObjectiveError.caused_by(error, f"{source.path} could not be loaded") from None
     return module
 
 
 def load_plugins(paths: Iterable[str | Path]) -> None:
     """Run files for the components that they declare."""
     for path in paths:
-        execute(*read_source(path))
-
-
-def file_digest(path: str, text: str) -> str:
-    """A digest of a file's text and of the modules beside it that it imports, directly or not."""
-    folder, texts, waiting = Path(path).parent, {"": text}, [text]
-    while waiting:
-        for node in ast.walk(ast.parse(waiting.pop())):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
-            for top in {name.partition(".")[0] for name in names} - {"autonsga"}:
-                for file in [*folder.glob(f"{top}.py"), *folder.glob(f"{top}/**/*.py")]:
-                    if (key := str(file.relative_to(folder))) not in texts:
-                        texts[key] = read_text(file, "Python file")
-                        waiting.append(texts[key])
-    return value_digest(sorted(texts.items()))
-
-
-def value_digest(value: Any) -> str:
-    """A digest that is the same in every process. A function counts with its code and the values that it refers to."""
-    digest = hashlib.sha256()
-    for part in _parts(value, {}):
-        digest.update(part + b"\0")
-    return digest.hexdigest()[:16]
-
-
-def _parts(value: Any, seen: dict[int, Any]) -> Iterator[bytes]:
-    if isinstance(value, str | bytes | int | float | complex | np.generic | Path | range | None):
-        yield repr(value).encode()
-    elif isinstance(value, np.ndarray) and value.dtype != object:
-        yield repr(value.shape).encode() + value.tobytes()
-    elif isinstance(value, set | frozenset):
-        yield from sorted(value_digest(member).encode() for member in value)
-    elif isinstance(value, tuple):
-        for member in value:
-            yield from _parts(member, seen)
-    elif id(value) not in seen:
-        seen[id(value)] = value
-        yield type(value).__name__.encode()
-        yield from _parts(tuple(_contents(getattr(value, "py_func", value))), seen)
-
-
-def _contents(value: Any) -> list[Any]:
-    if isinstance(value, Mapping):
-        return list(value.items())
-    if isinstance(value, list | np.ndarray):
-        return list(value)
-    if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, MethodType):
-        return [value.__func__, value.__self__]
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    if isinstance(value, FunctionType):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        if _is_installed(value.__module__):
-            return [value.__qualname__, cells]
-        used = [value.__globals__[name] for name in _global_names(value.__code__) if name in value.__globals__]
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
-    if isinstance(value, ModuleType | type):
-        if _is_installed(getattr(value, "__module__", value.__name__)):
-            return [value.__name__]
-        own = [item for item in vars(value).items() if item[0] == "__call__" or not item[0].startswith("__")]
-        return [*own, *getattr(value, "__bases__", ())]
-    return [type(value), getattr(value, "__name__", None), getattr(value, "__dict__", None)]
-
-
-def _global_names(code: CodeType) -> list[str]:
-    inner = [name for constant in code.co_consts if isinstance(constant, CodeType) for name in _global_names(constant)]
-    return [*code.co_names, *inner]
-
-
-def _is_installed(module: str | None) -> bool:
-    """Whether a module is a library's rather than the user's own."""
-    top = (module or "").partition(".")[0]
-    file = getattr(sys.modules.get(top), "__file__", None) or ""
-    return top in {*sys.stdlib_module_names, "autonsga"} or "-packages" in file
+        execute(read_source(path))

@@ -55,8 +55,8 @@ def sweep_contribution(
     across[0], up[0], across[1], up[1] = x, reference, reference, y
     steps, found, total, area = 2, 0, 0.0, (reference - x) * (reference - y)
     beneath = 0
-    for other in range(stop):
-        beneath += unit[other, 2] <= level
+    for row in range(stop):
+        beneath += unit[row, 2] <= level
     for turn in range(stop):
         # Of the points beneath, the nearest go first: they bound the area so tightly that most others are skipped.
         other = np.uint64(beneath - 1 - turn if turn < beneath else turn)

@@ -34,7 +34,7 @@ def main() -> None:
 
     from rpy2 import rinterface
 
-    rinterface.initr()
+    rinterface.initr(interactive=False)  # or a failed assertion in irace would wait at a prompt for ever
 
     @rinterface.rternalize
     def ask_parent(runs: Any) -> Any:

@@ -4,7 +4,7 @@ stopifnot(packageVersion("irace") >= "3.5")
 
 # One line for each run: the configuration's ID, the instance, the seed, then name=value for each active parameter.
 describe <- function(experiment) {
-  values <- experiment$configuration
+  values <- as.list(experiment$configuration)
   values <- values[!is.na(values)]
   id <- if (is.null(experiment$id_configuration)) experiment$id.configuration else experiment$id_configuration
   paste(c(id, experiment$instance, experiment$seed, paste0(names(values), "=", values)), collapse = "\t")
@@ -13,7 +13,7 @@ describe <- function(experiment) {
 # irace saves this function in its log, so it finds the callback by name instead of holding it.
 run_batch <- function(experiments, ...) {
   costs <- get("ask_parent", envir = globalenv())(vapply(experiments, describe, ""))
-  lapply(costs, function(cost) list(cost = cost))
+  lapply(costs, function(cost) list(cost = cost, time = NA))
 }
 
 race <- function() {

@@ -7,6 +7,8 @@ INSTANCE is a problem such as WFG4, DTLZ2:n=12,m=3, file.py:name, or one of jMet
   --indicator NAME        another cost; hv is printed negated, because irace minimises
   --reference-front FILE  in place of the true front
   --scale FILE            a scale that `autonsga scenario` stored, in place of a front
+  --points N              thin a larger result to this many points
+  --directory DIR         the working directory for your function
   --config C              a preset or file that the flags change
   --plugin FILE.py        a file that declares components
 
@@ -28,7 +30,17 @@ if TYPE_CHECKING:
     from autonsga.indicators import Reference
     from autonsga.problems.base import BaseProblem
 
-OWN = ("--evaluations", "--indicator", "--reference-front", "--scale", "--config", "--plugin", "--problem", "--seed")
+OWN: tuple[str, ...] = (
+    "--evaluations",
+    "--indicator",
+    "--reference-front",
+    "--scale",
+    "--config",
+    "--plugin",
+    "--problem",
+    "--seed",
+)
+OWN += ("--points", "--directory")
 JMETAL = {
     "--problemname": "--problem",
     "--referencefront": "--reference-front",
@@ -44,6 +56,7 @@ def _number(what: str, text: str, least: int, most: int) -> int:
 
 
 def cost_of(arguments: Sequence[str]) -> float:
+    from autonsga.components.subset import thinned
     from autonsga.configuration import DEFAULT, Configuration, pairs
     from autonsga.indicators import cost, indicator_named
     from autonsga.problems.names import USER_FILE, resolve_one
@@ -64,6 +77,9 @@ def cost_of(arguments: Sequence[str]) -> float:
         raise UserError("expected CONFIG_ID INSTANCE_ID SEED INSTANCE [BOUND], then flags. See --help.")
 
     # irace pastes instances into a shell, so `autonsga scenario` percent-encodes paths. It also prefixes a folder.
+    if "--directory" in options:
+        options |= {key: os.path.abspath(options[key]) for key in ("--scale", "--reference-front") if key in options}
+        os.chdir(unquote(options["--directory"]))
     name = options["--problem"]
     problem = resolve_one(unquote(name) if USER_FILE.fullmatch(name) else name.rpartition("/")[2])
     evaluations = _number("--evaluations", options.get("--evaluations", "25000"), 1, limits.EVALUATIONS)
@@ -72,7 +88,10 @@ def cost_of(arguments: Sequence[str]) -> float:
     seed = _number("the seed", options["--seed"], 0, limits.SEED)
     reference = _reference(problem, options, evaluations)
     result = configuration.algorithm().run(problem, seed=seed, evaluations=evaluations)
-    measured = reference.measure(result.objectives * problem.signs, [indicator])
+    points = _number("--points", options.get("--points", str(limits.POPULATION)), 1, limits.POPULATION)
+    measured = reference.measure(
+        thinned(result.objectives * problem.signs, problem.objective_count, points), [indicator]
+    )
     return cost(indicator, measured[indicator], result.least_violation)
 
 

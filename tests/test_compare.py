@@ -81,7 +81,16 @@ def test_runs_without_a_feasible_point_rank_by_their_violation():
     problem = autonsga.Problem(lambda x: (x[:2], 1 + x.sum()), [(0, 1)] * 6, constraints=1)
     weak = "--crossoverProbability 0 --mutationProbability 0"
     said = verdict(autonsga.compare({"weak": weak, "nsga2": "nsga2"}, problem, runs=6, evaluations=1000, workers=1))
-    assert said[0] == "nsga2 is the best overall." and "12 of 12 runs found no feasible point" in said[2]
+    assert (
+        said[0].startswith("No run found a feasible")
+        and "nsga2 is better" in said[1]
+        and "12 of 12 runs found no feasible point" in said[2]
+    )
+
+
+def test_too_few_runs_are_not_taken_for_no_difference():
+    said = verdict(autonsga.compare(["nsga2", "smpso"], "WFG", runs=5, evaluations=500))
+    assert said[0] == "5 runs are too few for any difference to be significant. Make at least 6."
 
 
 def test_the_paper_in_one_command(here):

@@ -49,6 +49,12 @@ def test_failed_evaluations_are_counted_and_never_returned(failure):
     assert result.failures > 0 and 0.69 < result.variables[:, 0].max() <= 0.7
 
 
+def test_a_function_may_give_up_on_a_point():
+    problem = Problem(lambda x: None if x[0] > 0.7 else plain(x), SQUARE, constraints=1)
+    with pytest.warns(RunWarning, match="gave NaN"):
+        assert autonsga.run(problem, evaluations=500).variables[:, 0].max() <= 0.7
+
+
 def test_a_function_may_change_its_argument_and_reuse_its_result():
     result = np.empty(2)
 
@@ -86,6 +92,7 @@ def test_an_exception_shows_its_input(wrap):
         (lambda: Problem(lambda x: x[0], SQUARE), "from 2 to 32"),
         (lambda: Problem(lambda x: [0] * (2 + (x[0] > 0.9)), SQUARE), "list of 2 objectives"),
         (lambda: Problem(lambda x: x, SQUARE, objectives=["cost", "mass"], maximize="cots"), "Did you mean 'cost'"),
+        (lambda: Problem(lambda x: x, SQUARE, maximize=[0, 1]), "positions or switches"),
         (lambda: plain, "is not a problem"),
     ],
 )

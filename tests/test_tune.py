@@ -94,7 +94,8 @@ def test_the_users_own_parameter_file(tmp_path):
         'kind "--crossover " c ("SBX", wholeArithmetic)\nchance "--crossoverProbability " r (0, 1)\n'
         'size "--populationSize " o (20, 100)\n[forbidden]\nchance < 0.05\n'
     )
-    autonsga.tune("ZDT1", space=tmp_path / "own.txt", out=tmp_path / "out", **QUICK)
+    tuning = autonsga.tune("ZDT1", space=tmp_path / "own.txt", out=tmp_path / "out", **QUICK)
+    assert tuning.validation.configurations["default"] == Configuration("nsga2")
     tried = [Configuration(row["flags"]) for row in rows_of(tmp_path / "out" / "configurations.csv")]
     assert tried[0]["sbxCrossoverDistributionIndex"] == 20 and min(one["crossoverProbability"] for one in tried) >= 0.05
 

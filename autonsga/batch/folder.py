@@ -32,7 +32,9 @@ class Folder:
 
     def __enter__(self) -> "Folder":
         with ExitStack() as stack:
-            self.path = Path(self._given or stack.enter_context(tempfile.TemporaryDirectory(prefix="autonsga-")))
+            self.path = Path(
+                self._given or stack.enter_context(tempfile.TemporaryDirectory(prefix="autonsga-"))
+            ).expanduser()
             self._check_free()
             self.path.mkdir(parents=True, exist_ok=True)
             try:
@@ -84,7 +86,8 @@ class Folder:
             return
         earlier = self.note("subject") or {}
         runs = self._journal.execute("SELECT count(*) FROM runs").fetchone()[0]
-        if runs and not self._overwrite:
+        # A command that gave up before its real work marks what it leaves as disposable.
+        if runs and not self._overwrite and not self.note("disposable"):
             if changed := [key for key in {**earlier, **self._subject} if earlier.get(key) != self._subject.get(key)]:
                 raise UserError(
                     f"{self.path} holds earlier results, and this differs from them in: {', '.join(changed)}. "

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from autonsga.batch.folder import Outcome
 from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of, fresh_seeds
 from autonsga.configuration import Configuration
+from autonsga.digest import value_digest
 from autonsga.indicators import Reference
 from autonsga.problems.base import BaseProblem
 from autonsga.references import estimate, read_scale, scale_text
 from autonsga.system import cache_folder, write_whole
-from autonsga.usercode import value_digest
 
 # Unlike algorithms, so that their pooled front is near the true one on many kinds of problem.
 PILOTS = ("nsga2", "auto-nsga2", "smpso")

@@ -9,10 +9,10 @@ from autonsga.batch.folder import Folder
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs
 from autonsga.declaration import foreign_declarations
+from autonsga.digest import value_digest
 from autonsga.errors import unknown
 from autonsga.indicators import Reference
 from autonsga.references import true_reference
-from autonsga.usercode import value_digest
 
 
 class Execution(TypedDict, total=False):

@@ -25,7 +25,15 @@ class Caller:
 
     def learn_shapes(self, point: Matrix) -> None:
         """Call the function on one point, the only size of batch in which rows and columns cannot be confused."""
-        parts = self._split(self._call(point.copy() if self.vectorized else point[0].copy(), point, np.copy))
+        returned = self._call(point.copy() if self.vectorized else point[0].copy(), point, np.copy)
+        if _is_failure(returned) and not self.vectorized:
+            if self.objectives is None:
+                raise UserError(
+                    f"{self.name} returned {returned} when called to count its objectives. "
+                    "Return them, or give objectives=N."
+                )
+            return
+        parts = self._split(returned)
         try:
             shapes = [np.shape(part) for part in parts]
         except ValueError:
@@ -55,7 +63,10 @@ class Caller:
                     constraints.extend(excesses if hasattr(excesses, "__iter__") else (excesses,))
                 objectives.extend(values if constrained else returned)
             except (TypeError, ValueError):
-                raise self._misshapen(returned) from None
+                if not _is_failure(returned):
+                    raise self._misshapen(returned) from None
+                objectives += [np.nan] * each
+                constraints += [np.nan] * constrained
             if len(objectives) != turn * each or len(constraints) != turn * constrained:
                 raise self._misshapen(returned)
         return self._arrays(objectives, constraints, len(points))
@@ -120,6 +131,11 @@ class Caller:
         shown = ", ".join(f"{name}={value!r}" for name, value in pairs)
         batch = f"a batch of {len(points)} points, the first of them " if len(points) > 1 else ""
         return ObjectiveError.caused_by(error, f"{self.name} raised an exception at {batch}{shown}")
+
+
+def _is_failure(returned: Any) -> bool:
+    """Whether a function gave up on a point with one None, NaN or infinity."""
+    return returned is None or (isinstance(returned, float) and not np.isfinite(returned))
 
 
 def _holds_booleans(values: Any) -> bool:

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from autonsga import limits
 from autonsga.components.workspace import Workspace
+from autonsga.digest import value_digest
 from autonsga.errors import UserError, find
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.step import Step
 from autonsga.problems.base import BaseProblem, numbered
 from autonsga.problems.calling import Caller
+from autonsga.usercode import Source
 
 Picked = bool | str | int | Iterable[bool | str | int]
 
@@ -64,7 +66,7 @@ class Problem(BaseProblem):
         if len({*self.objective_names, *self.variable_names}) < count + len(self.lower):
             raise UserError(f"two variables or objectives of {self.name} have the same name. Rename one.")
         self.reference_front = None if reference_front is None else np.array(reference_front, float, ndmin=2)
-        self.origin: tuple[str, str, str] | None = None  # the path and text of its file, and its name there
+        self.origin: tuple[Source, str] | None = None  # its file, and its name there
 
     def _set_variables(self, bounds: Any, variables: Sequence[str] | None, integers: Picked) -> None:
         if isinstance(bounds, Mapping):
@@ -112,15 +114,13 @@ class Problem(BaseProblem):
         return jitted_step(self, run, run.callback(evaluate))
 
     def address(self) -> str | None:
-        return f"{self.origin[0]}:{self.origin[2]}" if self.origin else None
+        return f"{self.origin[0].path}:{self.origin[1]}" if self.origin else None
 
     def true_front(self) -> Matrix | None:
         return self.reference_front
 
     def identity(self) -> str:
-        from autonsga.usercode import file_digest, value_digest
-
-        code = file_digest(*self.origin[:2]) + self.origin[2] if self.origin else self.caller.function
+        code = (*self.origin[0][1:], self.origin[1]) if self.origin else self.caller.function
         declared = (self.lower, self.upper, self.signs, self.integers, self.objective_names, self.variable_names)
         return value_digest((code, declared, self.caller.constraints, self.reference_front))
 
@@ -150,6 +150,8 @@ def _mask(what: str, picked: Picked, names: list[str]) -> Any:
         if len(entries) != len(names):
             raise UserError(f"{what} has {len(entries)} booleans, but there are {len(names)}: {', '.join(names[:8])}.")
         return np.array(entries)
+    if len(entries) == len(names) and all(entry in (0, 1) for entry in entries):
+        raise UserError(f"{what}={picked!r} could be positions or switches. Give names, or True and False.")
     mask = np.zeros(len(names), bool)
     for entry in entries:
         if isinstance(entry, Integral):

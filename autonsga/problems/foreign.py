@@ -2,6 +2,7 @@
 
 from copy import copy
 from functools import lru_cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,29 @@ from autonsga.errors import UserError, unknown
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.custom import Problem
-from autonsga.usercode import execute, read_source
+from autonsga.usercode import Source, execute, read_source
 
 EQUALITY_TOLERANCE = 1e-4  # pymoo's
 
 
 def from_file(path: str, name: str) -> BaseProblem:
-    return from_source(*read_source(path), name)
+    return from_source(read_source(path), name)
+
+
+def from_source(source: Source, name: str) -> BaseProblem:
+    return _named(execute(source), source, name)
 
 
 @lru_cache(maxsize=256)
-def from_source(path: str, text: str, name: str) -> BaseProblem:
-    names = vars(execute(path, text))
+def _named(module: ModuleType, source: Source, name: str) -> BaseProblem:
+    names = vars(module)
     if name not in names:
-        raise unknown(f"name in {path}", name, [key for key in names if key[0] != "_"], "Write file.py:name")
+        raise unknown(f"name in {source.path}", name, [key for key in names if key[0] != "_"], "Write file.py:name")
     problem = adapt(names[name])
     if isinstance(problem, Problem):
         problem.origin = None
         problem = copy(problem)
-        problem.origin = (path, text, name)
+        problem.origin = (source, name)
     return problem
 
 

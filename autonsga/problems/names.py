@@ -17,7 +17,12 @@ USER_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.DOTALL)
 def resolve(given: Any) -> list[BaseProblem]:
     """Problems from a name, a family, `file.py:name`, an object, or a list of those. Each appears once."""
     if isinstance(given, Iterable) and not isinstance(given, str):
-        return list({id(problem): problem for one in given for problem in resolve(one)}.values())
+        problems = list({id(problem): problem for one in given for problem in resolve(one)}.values())
+        if origins := [origin for problem in problems if (origin := getattr(problem, "origin", None))]:
+            from autonsga.usercode import check_apart
+
+            check_apart(source for source, _ in origins)
+        return problems
     if isinstance(given, BaseProblem):
         return [given]
     if isinstance(given, str) and not USER_FILE.fullmatch(given):

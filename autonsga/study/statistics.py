@@ -42,6 +42,14 @@ def holm(p_values: Vector) -> Vector:
     return adjusted
 
 
+def fewest_runs(tests: int) -> int:
+    """The fewest runs with which any of so many tests can be significant."""
+    runs = 2
+    while stats.mannwhitneyu(np.arange(runs), np.arange(runs) + runs).pvalue * tests >= LEVEL:
+        runs += 1
+    return runs
+
+
 def contests(losses: Losses) -> list[Contest]:
     """Two-sided Wilcoxon rank-sum tests of every pair on every problem, corrected as one family."""
     algorithms, problems, seeds = losses.shape

@@ -6,7 +6,7 @@ from autonsga.indicators import INDICATORS
 from autonsga.naming import listed
 from autonsga.native.kernel import Vector
 from autonsga.study.comparison import Comparison
-from autonsga.study.statistics import LEVEL, contests, friedman, quartiles
+from autonsga.study.statistics import LEVEL, contests, fewest_runs, friedman, quartiles
 from autonsga.study.table import BEST, BETTER, SECOND, TIED, WORSE, Cell, Table
 
 MARKS_NOTE = "Bold is the best and italic the second best."
@@ -118,6 +118,15 @@ def remarks(comparison: Comparison) -> list[str]:
     return said
 
 
+def caveat(comparison: Comparison) -> str | None:
+    """A headline that takes the place of any other, when the tests cannot mean what they seem to."""
+    if comparison.values["violation"].all():
+        return "No run found a feasible point, so the configurations are compared only by their constraint violation."
+    if len(comparison.seeds) < (needed := fewest_runs(len(comparison.contests))):
+        return f"{len(comparison.seeds)} runs are too few for any difference to be significant. Make at least {needed}."
+    return None
+
+
 def verdict(comparison: Comparison) -> list[str]:
     """The headline first."""
     labels = comparison.labels
@@ -132,4 +141,4 @@ def verdict(comparison: Comparison) -> list[str]:
     elif rivals:
         headline = f"{labels[leader]} ranks first, but is not clearly ahead of {listed(rivals)}."
     details = [f"Against {labels[other]}, {labels[leader]} is {in_words(found)}." for other, found in against.items()]
-    return [headline, *details, *remarks(comparison), basis(comparison)]
+    return [caveat(comparison) or headline, *details, *remarks(comparison), basis(comparison)]

@@ -9,12 +9,13 @@ from autonsga.batch.runner import Runner
 from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of
 from autonsga.errors import UserError
 from autonsga.irace.files import minimum_budget
+from autonsga.study.statistics import fewest_runs
 from autonsga.tuning.ablation import USUAL_CONFIGURATIONS
 from autonsga.tuning.scenario import Scenario
 
 RACE_SHARE, VALIDATION_SHARE = 0.7, 0.15  # of a time budget; the ablation gets the rest
 ABLATION_SHARE = 0.2  # of the race's runs
-FEWEST_VALIDATION_RUNS, MOST_ABLATION_RUNS = 5, 25
+MOST_ABLATION_RUNS = 25
 TIMED_RUNS = 8
 
 
@@ -33,7 +34,7 @@ def plan_by_runs(scenario: Scenario, race: int) -> Plan:
     affordable = int(ABLATION_SHARE * race / USUAL_CONFIGURATIONS / len(scenario.training))
     ablation = scenario.ablation_runs
     if ablation is None:
-        ablation = min(max(affordable, not scenario.seconds), MOST_ABLATION_RUNS)
+        ablation = min(max(affordable, 0 if scenario.seconds else 1), MOST_ABLATION_RUNS)
     return Plan(race, scenario.validation_runs, ablation, scenario.irace)
 
 
@@ -48,11 +49,14 @@ def plan_by_time(scenario: Scenario, runner: Runner, job: Runs, seconds: float) 
     each = 1.2 * np.mean([outcome["seconds"] for outcome in runner.map(job, tasks)]) / runner.workers + 3e-4
     affordable = max(seconds / each - count, 0)
     plan = plan_by_runs(scenario, min(scenario.budget, int(RACE_SHARE * affordable)))
-    validation = max(int(VALIDATION_SHARE * affordable / 2 / len(scenario.problems)), FEWEST_VALIDATION_RUNS)
+    validation = max(
+        int(VALIDATION_SHARE * affordable / 2 / len(scenario.problems)), 1 + fewest_runs(len(scenario.problems))
+    )
     # With little time, a race of fewer iterations and survivors is better than none.
     for shorter in ({}, *({"nbIterations": number, "minNbSurvival": number} for number in (5, 4, 3, 2))):
         if plan.race >= (least := minimum_budget(scenario.space, shorter | scenario.irace)):
             return plan._replace(validation_runs=min(validation, plan.validation_runs), irace=shorter | scenario.irace)
+    runner.folder.set_note("disposable", True)
     needed = (scenario.seconds or 0) - seconds + (least / RACE_SHARE + count) * each
     raise UserError(
         f"that is too little time: the shortest tuning needs about {duration(1.1 * needed + 1)}. "

@@ -1,5 +1,6 @@
 """`autonsga.explain`: which changes made the winner better than the default."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -19,7 +20,8 @@ from autonsga.usercode import load_plugins
 
 NOTE = "explanation"
 DEFAULT_RUNS = 10
-NOTABLE, MOST_NAMED, MOST_SHOWN = 0.05, 3, 10
+NOTABLE, LARGEST_SHARE = 0.05, 1.25
+MOST_NAMED, MOST_SHOWN = 3, 10
 
 
 class Explanation(NamedTuple):
@@ -29,20 +31,17 @@ class Explanation(NamedTuple):
     indicator: str
 
     def shares(self) -> list[float]:
-        """Each step's part of the whole gain."""
-        gain = self.path[0].cost - self.path[-1].cost if self.path else 0
-        return [
-            (before.cost - after.cost) / gain
-            for before, after in zip(self.path, self.path[1:], strict=False)
-            if gain > 0
-        ]
+        """Each step's part of the whole gain. There are none if the gain is lost among larger swings."""
+        gains = [before.cost - after.cost for before, after in pairwise(self.path)]
+        whole = sum(gains)
+        return [gain / whole for gain in gains] if whole > 0 and max(gains) <= LARGEST_SHARE * whole else []
 
     def summary(self) -> str:
         if not self.path:
             return "No ablation was run. `autonsga explain` runs one."
         steps = sorted(zip(self.shares(), self.path[1:], strict=False), reverse=True)
         if not steps:
-            return "In the ablation's runs the winner gained nothing on the default, so no change stands out."
+            return "In the ablation's runs the winner gained little or nothing on the default, so no change stands out."
         named = [
             f"{step.change.partition(' (')[0]} ({share:.0%} of the gain)"
             for share, step in steps[:MOST_NAMED]

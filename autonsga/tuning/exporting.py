@@ -12,6 +12,7 @@ from autonsga.batch.session import session
 from autonsga.errors import UserError
 from autonsga.irace.files import irace_files
 from autonsga.naming import distinct, file_name
+from autonsga.problems.base import Benchmark
 from autonsga.references import scale_text, true_reference
 from autonsga.system import write_whole
 from autonsga.tuning.scenario import Scenario
@@ -40,6 +41,10 @@ def export(scenario: Scenario, out: Path, overwrite: bool = False, workers: int 
             scenario.indicator,
         ]
         words += [word for plugin in scenario.plugins for word in ("--plugin", quote(plugin))]
+        if len(set(scenario.space.result_sizes())) > 1:
+            words += ["--points", str(job.size)]
+        if not isinstance(problem, Benchmark):
+            words += ["--directory", quote(str(Path.cwd()))]
         if scale is not true_reference(problem):
             files[f"scale-{name}.json"] = scale_text(scale)
             words += ["--scale", f"scale-{name}.json"]

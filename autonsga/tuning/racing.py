@@ -15,7 +15,6 @@ from autonsga.irace.parameter_file import parameter_text
 from autonsga.irace.race import Race
 from autonsga.naming import distinct, file_name
 from autonsga.references import no_reference, scale_text
-from autonsga.study.comparing import common_size
 from autonsga.study.table import table_files
 from autonsga.system import write_whole
 from autonsga.tuning.ablation import ablate
@@ -47,7 +46,7 @@ def tune(problems: Any = None, *, scenario: str | Path | None = None, **options:
 
 def tune_scenario(scenario: Scenario, execution: Execution) -> Tuning:
     started, training = time.monotonic(), len(scenario.training)
-    plain = Runs(scenario.problems, scenario.evaluations, common_size([scenario.space.result_size()]))
+    plain = Runs(scenario.problems, scenario.evaluations, scenario.space.result_size())
     subject = describe("tune", plain, scenario.references) | {
         "training problems": training,
         "space": parameter_text(scenario.space),
@@ -105,7 +104,7 @@ def tune_scenario(scenario: Scenario, execution: Execution) -> Tuning:
             else []
         )
         explanation = Explanation(path, importances(record), plan.ablation_runs, scenario.indicator)
-        if explanation.shares() and tuning.best is winner:
+        if explanation.shares() and tuning.is_improvement:
             tuning.verdict.insert(-1, explanation.summary())
         if folder.keeps_results:
             runner.progress.stage("Writing the report")

@@ -22,7 +22,7 @@ from autonsga.references import pooled
 from autonsga.study.comparison import TRACED_SEEDS, Comparison, run_comparison
 from autonsga.study.plots import front_file
 from autonsga.study.report import Block, Section, comparison_sections, render, seed_range
-from autonsga.study.summaries import all_tables, basis, in_words, outcomes_between, remarks
+from autonsga.study.summaries import all_tables, basis, caveat, in_words, outcomes_between, remarks
 from autonsga.study.table import BEST, TIED, Cell, Table, table_files
 
 MOST_FRONT_POINTS = 1000
@@ -39,6 +39,12 @@ class Tuning:
     elites: list[Configuration] = field(default_factory=list)
     fronts: dict[str, tuple[Matrix, Matrix]] = field(default_factory=dict)
     """For each problem without a reference front: the objectives and the variables of the best front found."""
+
+    @property
+    def is_improvement(self) -> bool:
+        """Whether the winner beat the default on more problems than it lost."""
+        found = outcomes_between(self.validation, 0, 1)
+        return len(found[1]) > len(found[-1])
 
     def __repr__(self) -> str:
         return "\n".join([*self.verdict, f"best: {self.best}"])
@@ -79,7 +85,7 @@ def validate(
         default if lead < 0 else winner,
         winner,
         comparison,
-        [headline, *details, *remarks(comparison), basis(comparison)],
+        [caveat(comparison) or headline, *details, *remarks(comparison), basis(comparison)],
     )
     runner.folder.write({"best.txt": f"{tuning.best}\n"})
     return tuning
