@@ -133,10 +133,6 @@ class Configuration(Mapping[str, Value]):
         self._resolve(ALGORITHM, values)
         return values
 
-    @property
-    def given(self) -> list[str]:
-        return list(self._values)
-
     def idle(self) -> list[str]:
         """The given flags that have no effect, because their component is not selected."""
         active = self.active()

@@ -1,5 +1,6 @@
 """Whole commands, as users start them."""
 
+import compileall
 import json
 import os
 import shutil
@@ -24,6 +25,8 @@ ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def start_up():
+    for part in ("", "components", "irace"):  # pip does this for an installed package, and has done it for the peer
+        compileall.compile_dir(Path(autonsga.__file__).parent / part, quiet=1)
     first = cli("run --problem ZDT1", env=os.environ | {"AUTONSGA_CACHE": "empty-cache"})
     print(f"The first run compiles for {first[0]:.0f} s ({first[1]:.0f} CPU-seconds).")
     lines = {

@@ -1,5 +1,7 @@
 """NSGA-II with the same settings in each peer library."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from autonsga.problems.names import resolve_one
@@ -59,10 +61,13 @@ def pygmo_run(name, population, evaluations):
 
 def pymoo_problem(name):
     from pymoo.problems import get_problem
+    from pymoo.problems.many.wfg import WFG
 
     family, number, variables, objectives, positions = sizes(name)
     options = {"ZDT": {}, "DTLZ": {"n_obj": objectives}, "WFG": {"n_obj": objectives, "k": positions}}[family]
-    return get_problem(f"{family.lower()}{number}", n_var=variables, **options)
+    # pymoo refuses the paper's two position variables, although its formulas hold for them.
+    with patch.object(WFG, "validate"):
+        return get_problem(f"{family.lower()}{number}", n_var=variables, **options)
 
 
 def pymoo_run(problem, population, evaluations):

@@ -83,7 +83,7 @@ def test_mistakes_get_one_line(here, arguments, message):
 @pytest.mark.parametrize("arguments", ["--help", "run --help", "parameters", "list components", "run --problem ZDT1"])
 def test_quick_commands_import_no_heavy_library(arguments):
     imported = command(*arguments.split(), PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "typer" in imported and not any(f" {name}\n" in imported for name in ("numba", "scipy", "matplotlib"))
+    assert "autonsga.cli" in imported and not any(f" {name}\n" in imported for name in ("numba", "scipy", "matplotlib"))
 
 
 def test_a_read_only_copy_with_an_edited_kernel_compiles_once_for_many_runners(tmp_path):

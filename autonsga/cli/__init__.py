@@ -2,24 +2,44 @@
 
 import os
 import sys
+from typing import TextIO
 
 from autonsga.errors import ObjectiveError, UserError
 
 
-def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # runs fill the cores, and its idle threads would spin
+def reserve_stdout() -> TextIO:
+    """A stream for the result alone. Whatever the user's code prints from now on goes to standard error."""
+    output = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    return output
+
+
+def _dispatch() -> None:
+    if sys.argv[1:2] == ["run"]:
+        from autonsga.cli.solving import solve_if_plain
+
+        if solve_if_plain(sys.argv[2:]):
+            return
     import typer
 
     from autonsga.cli.app import app
 
     try:
         sys.exit(app(standalone_mode=False))
-    except (UserError, ObjectiveError) as error:
-        sys.exit(f"Error: {error}")
     except typer.TyperException as error:
         message = error.format_message()
         # A command without arguments answers with its help.
         sys.exit(message if message.startswith("Usage:") else f"Error: {' '.join(message.split())} See --help.")
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # runs fill the cores, and its idle threads would spin
+    try:
+        _dispatch()
+    except (UserError, ObjectiveError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         os._exit(1)
     except OSError as error:

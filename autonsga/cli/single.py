@@ -1,12 +1,12 @@
 """Subcommands on one run or one front."""
 
-import os
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 from typer.core import TyperCommand
 
+from autonsga.cli import reserve_stdout
 from autonsga.cli.options import (
     PROBLEM_HELP,
     Evaluations,
@@ -16,10 +16,8 @@ from autonsga.cli.options import (
     ReferenceFront,
     Seed,
     given,
-    load,
 )
 from autonsga.errors import UserError
-from autonsga.system import notify, write_whole
 
 
 class RunCommand(TyperCommand):
@@ -32,20 +30,6 @@ class RunCommand(TyperCommand):
             formatter.write_dl(
                 [(row.flag, f"{row.meaning}: {row.values} (default {row.default}).") for row in flag_rows()]
             )
-
-
-def _reserve_stdout() -> TextIO:
-    """A stream for the result alone. Whatever the user's code prints from now on goes to standard error."""
-    output = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)
-    return output
-
-
-def _check_new(path: Path | None, overwrite: bool) -> None:
-    if path and path.exists() and (path.is_dir() or not overwrite):
-        raise UserError(f"{path} exists. Choose another name, or add --overwrite to replace a file.")
-    if path and not os.access(path.absolute().parent, os.W_OK):
-        raise UserError(f"cannot write to {path}. Choose a folder that exists and that you can write.")
 
 
 def run(
@@ -69,62 +53,13 @@ def run(
 
     For a problem without a reference front, it prints the front as CSV, unless --front saves it.
     """
-    import warnings
+    from autonsga.cli.solving import solve
+    from autonsga.configuration import pairs
 
-    from autonsga import references, running
-    from autonsga.configuration import Configuration, pairs, presets
-    from autonsga.fronts import front_files, write_front
-    from autonsga.indicators import indicator_named
-    from autonsga.problems.names import resolve_one
-
-    _check_new(front, overwrite)
-    _check_new(plot, overwrite)
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
-        raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
-    name = indicator_named(indicator or "relative_hv")
-    output = _reserve_stdout()
-    load(plugins)
-    solved = resolve_one(problem)
-    base = Configuration(config)
-    configuration = base.changed(dict(pairs(context.args)), [option.opts[0] for option in context.command.params])
-    # A preset's own flags may fall idle when the user picks another component, and that needs no remark.
-    typed = Configuration({}).changed(dict(pairs(context.args))).given + (
-        [] if config.lower() in presets() else base.idle()
-    )
-    if idle := [flag for flag in configuration.idle() if flag in typed]:
-        notify(f"Note: {running.idle_remark(idle)}")
-    reference = references.from_file(reference_front, solved) if reference_front else references.true_reference(solved)
-    if reference is None and indicator:
-        raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
-    warnings.filterwarnings("ignore", category=running.RunWarning)
-    result = running.run(
-        solved, configuration, workers=workers, **given(seed=seed, evaluations=evaluations, seconds=seconds)
-    )
-    for remark in result.remarks():
-        notify(remark)
-    if front:
-        write_front(front, solved, result.objectives, result.variables)
-    if plot:
-        from autonsga.study.plots import front_file
-
-        write_whole(
-            plot,
-            front_file(
-                solved,
-                result.objectives,
-                reference.front * solved.signs if reference else None,
-                plot.suffix[1:].lower(),
-            ),
-        )
-    if reference:
-        print(reference.measure(result.objectives * solved.signs, [name])[name], file=output)
-        return
-    notify(
-        f"Found {len(result.objectives)} points. "
-        f"As {references.no_reference(solved)}, an indicator needs --reference-front FILE."
-    )
-    if not front:
-        print(front_files("", solved, result.objectives, result.variables)[""], end="", file=output)
+    options = given(seed=seed, evaluations=evaluations, seconds=seconds, workers=workers, indicator=indicator)
+    options |= given(reference_front=reference_front, front=front, plot=plot, plugins=plugins, overwrite=overwrite)
+    names = [option.opts[0] for option in context.command.params]
+    solve(dict(pairs(context.args)), problem=problem, config=config, option_names=names, **options)
 
 
 def indicators(
@@ -150,7 +85,7 @@ def indicators(
     from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure
     from autonsga.problems.names import resolve_one
 
-    output = _reserve_stdout()
+    output = reserve_stdout()
     solved = resolve_one(problem) if problem else None
     names = solved.objective_names if solved else []
     best = read_front(reference_front, "reference front", names) if reference_front else None

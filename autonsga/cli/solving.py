@@ -1,0 +1,98 @@
+"""What `autonsga run` does. It does not import Typer, which takes longer than twenty runs."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from autonsga import references, running
+from autonsga.cli import reserve_stdout
+from autonsga.configuration import DEFAULT, Configuration, pairs, parameter_named, presets
+from autonsga.errors import UserError
+from autonsga.fronts import front_files, write_front
+from autonsga.indicators import indicator_named
+from autonsga.problems.names import resolve_one
+from autonsga.system import notify, write_whole
+
+PLAIN_OPTIONS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("--problem", "--config", "--indicator"), str),
+    **dict.fromkeys(("--seed", "--evaluations"), int),
+    **dict.fromkeys(("--front", "--reference-front"), Path),
+}
+
+
+def solve_if_plain(words: Sequence[str]) -> bool:
+    """Serve a line of the commonest options and known flags. Typer gets every other, and so every mistake."""
+    options, flags = {}, {}
+    try:
+        for flag, value in pairs(words):
+            if flag in PLAIN_OPTIONS:
+                options[flag[2:].replace("-", "_")] = PLAIN_OPTIONS[flag](value)
+            else:
+                flags[parameter_named(flag).flag] = value
+    except ValueError:
+        return False
+    if "problem" in options:
+        solve(flags, **options)
+    return "problem" in options
+
+
+def _check_new(path: Path | None, overwrite: bool) -> None:
+    if path and path.exists() and (path.is_dir() or not overwrite):
+        raise UserError(f"{path} exists. Choose another name, or add --overwrite to replace a file.")
+    if path and not os.access(path.absolute().parent, os.W_OK):
+        raise UserError(f"cannot write to {path}. Choose a folder that exists and that you can write.")
+
+
+def solve(
+    flags: dict[str, str],
+    *,
+    problem: str,
+    config: str = DEFAULT,
+    indicator: str | None = None,
+    reference_front: Path | None = None,
+    front: Path | None = None,
+    plot: Path | None = None,
+    overwrite: bool = False,
+    plugins: Sequence[Path] = (),
+    option_names: Sequence[str] = (),
+    **arguments_of_run: Any,
+) -> None:
+    _check_new(front, overwrite)
+    _check_new(plot, overwrite)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
+    name, output = indicator_named(indicator or "relative_hv"), reserve_stdout()
+    if plugins:
+        from autonsga.usercode import load_plugins
+
+        load_plugins(plugins)
+    solved, base = resolve_one(problem), Configuration(config)
+    configuration = base.changed(flags, option_names)
+    # A preset's own flags may fall idle when the user picks another component, and that needs no remark.
+    typed = [parameter_named(flag).flag for flag in flags] + ([] if config.lower() in presets() else base.idle())
+    if idle := [flag for flag in configuration.idle() if flag in typed]:
+        notify(f"Note: {running.idle_remark(idle)}")
+    reference = references.from_file(reference_front, solved) if reference_front else references.true_reference(solved)
+    if reference is None and indicator:
+        raise UserError(f"{references.no_reference(solved)}. Give one with --reference-front FILE.")
+
+    warnings.filterwarnings("ignore", category=running.RunWarning)
+    result = running.run(solved, configuration, **arguments_of_run)
+    for remark in result.remarks():
+        notify(remark)
+    if front:
+        write_front(front, solved, result.objectives, result.variables)
+    if plot:
+        from autonsga.study.plots import front_file
+
+        backdrop = reference.front * solved.signs if reference else None
+        write_whole(plot, front_file(solved, result.objectives, backdrop, plot.suffix[1:].lower()))
+    if reference:
+        print(reference.measure(result.objectives * solved.signs, [name])[name], file=output)
+        return
+    notify(f"Found {len(result.objectives)} points.")
+    notify(f"As {references.no_reference(solved)}, an indicator needs --reference-front FILE.")
+    if not front:
+        print(front_files("", solved, result.objectives, result.variables)[""], end="", file=output)
