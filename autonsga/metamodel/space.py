@@ -64,7 +64,7 @@ class NumericSpace:
             return self.default
         values = self.declared.active(self._fixed | dict(zip(self.names, point, strict=True)))
         changes = self.declared.configuration(values)
-        return self.default.changed({flag: changes[flag] for flag in changes.given})
+        return self.default.changed(changes)
 
     def design(self, count: int, generator: np.random.Generator, box: Matrix | None = None) -> list[Point]:
         return [self.point(row) for row in latin_hypercube(count, self.cube() if box is None else box, generator)]
