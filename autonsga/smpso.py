@@ -4,7 +4,6 @@ from math import sqrt
 
 import numpy as np
 
-from autonsga.components.archive import ignore
 from autonsga.components.mutation import mutation_step
 from autonsga.components.population import dominates
 from autonsga.components.workspace import Workspace
@@ -19,7 +18,7 @@ MUTATED_EVERY = 6
 
 
 def no_selection(run: Workspace) -> Step:
-    return run.kernel(ignore)
+    return run.idle()
 
 
 def flight(run: Workspace, **mutation: Component) -> Step:

@@ -1,7 +1,5 @@
 """Subset selections choose `size` points of a front whose points are distinct and do not dominate one another."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from autonsga.components.hypervolume import measuring
@@ -13,7 +11,6 @@ from autonsga.native.step import Step, compiled_step
 
 subset = Role("subset selection")
 REFERENCE = 1.1  # on every axis, where the front spans 0 to 1
-Selector = Callable[[Matrix, int], Indices]
 
 
 def _normalised(points: Matrix) -> Matrix:

@@ -54,9 +54,8 @@ def mixed(run: Workspace, share: float, **parts: Component) -> Step:
 
 def _breeding(run: Workspace, share: float, **parts: Component) -> Step:
     mutate = mutation_step(run, *(parts[name] for name in MUTATION))
-    # `breed` never runs the steps of an operator that has no share, so any step can stand in for them.
     operators = ("crossover", "crossover_repair", "differential", "differential_repair")
-    steps = {name: run.build(parts[name]) if name in parts else mutate for name in operators}
+    steps = {name: run.build(parts[name]) if name in parts else run.idle() for name in operators}
     probability = parts.get("crossover_probability", 0.0)
     return run.kernel(breed, share=share, probability=probability, mutate=mutate, mates=run["pool"], **steps)
 

@@ -10,13 +10,18 @@ from autonsga import limits
 from autonsga.components.population import HALTED, VACANT
 from autonsga.declaration import Component
 from autonsga.errors import UserError, unknown
-from autonsga.native.kernel import KERNELS
+from autonsga.native.kernel import KERNELS, kernel
 from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, compiled_step, python_step
 
 # Children are bred and evaluated in chunks of about this many variables, which stay in the processor's cache.
 CHUNK_VALUES = 2048
 WORK_LINES = 8
+
+
+@kernel
+def ignore() -> None:
+    pass
 
 
 class Workspace:
@@ -82,6 +87,10 @@ class Workspace:
     def kernel(self, function: Callable[..., Any], **own: Any) -> Step:
         """Bind a kernel to this run's resources and to its `own`."""
         return compiled_step(function, self.resources | own)
+
+    def idle(self) -> Step:
+        """A step that does nothing."""
+        return self.kernel(ignore)
 
     def callback(self, action: Callable[[int, int], int | None]) -> Step:
         """A step in Python. If it raises, the loop halts and the template raises the same again."""

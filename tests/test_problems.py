@@ -54,6 +54,20 @@ def test_optimal_wfg_points_lie_on_the_true_front(number, objectives):
     assert moocore.igd_plus(problem.true_front() / scale, optimal) < {2: 0.001, 3: 0.01, 5: 0.06}[objectives]
 
 
+# Evaluated by jMetal at commit f291af014, in single precision, at the paper's sizes, which pymoo refuses.
+JMETAL = [
+    ("WFG1", [1.46139808, 2.99667841, 2.08985822, 7.17821714, 7.08177158, 4.22297733], [2.92450571, 0.943254769]),
+    ("WFG3", [0.342293414, 3.18811221, 2.68355682, 2.86507159, 0.723239956, 11.0068519], [1.3450141, 2.44049001]),
+    ("WFG8", [0.96023011, 3.50765271, 5.05362487, 6.6592018, 7.18266063, 2.95216402], [2.71137524, 2.89620614]),
+    ("WFG9", [1.81806591, 2.1845121, 3.75768582, 3.64416959, 6.51334362, 4.00530026], [1.62942016, 3.3336947]),
+]
+
+
+@pytest.mark.parametrize(("name", "point", "objectives"), JMETAL)
+def test_objectives_agree_with_jmetal(name, point, objectives):
+    assert resolve_one(name).evaluate(point)[0] == pytest.approx(objectives, abs=2e-4)
+
+
 @pytest.mark.parametrize("objectives", [4, 6, 10])
 def test_the_front_of_dtlz2_has_unit_norm(objectives):
     assert np.linalg.norm(resolve_one(f"dtlz2:m={objectives}").true_front(), axis=1) == pytest.approx(1)

@@ -40,6 +40,7 @@ def test_a_tuning_beats_the_default_and_leaves_its_results(here):
     assert again.stdout.strip() == last["cost"]
     assert float(command(*shlex.split(printed.splitlines()[-1])[1:]).stdout) < 0.3
     assert "What mattered most: --" in command("explain", "out").stdout
+    assert "What mattered most: <code>--" in (here / "out/report.html").read_text()
     assert "over 5 fresh seeds" in " ".join(command("explain", "out", "--runs", 5).stdout.split())
 
 

@@ -62,7 +62,6 @@ class Runner:
         self._parcels: dict[Job, bytes] = {}
         self._task_seconds: dict[Job, float] = {}
         self._abandoned = threading.Event()
-        self.busy_seconds = 0.0  # spent inside tasks, added over the workers
 
     def __enter__(self) -> "Runner":
         library.load()  # so that it is this process that compiles, and says so
@@ -146,7 +145,6 @@ class Runner:
                 future = finished.get()
                 outcomes, seconds = future.result()
                 self.folder.record(zip(running.pop(future), outcomes, strict=True))
-                self.busy_seconds += seconds
                 self._task_seconds[job] = 0.5 * (self._task_seconds.get(job, 0) + seconds / len(outcomes) + 1e-6)
                 self.progress.advance(runs_each * len(outcomes), fresh=True)
         finally:

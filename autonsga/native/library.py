@@ -86,7 +86,7 @@ def _object_files() -> list[bytes]:
         raise UserError(f"cannot write to the cache {path.parent}. Set AUTONSGA_CACHE to a folder that you can write.")
     with FileLock(path.parent / "engine.lock"):
         if not (objects := _read(path)):
-            notify("Compiling the engine for this processor. This happens once and takes about 15 seconds.")
+            notify("Compiling the engine for this processor. This happens once and takes about 10 seconds.")
             objects = _compile()
             payload = marshal.dumps(objects)
             write_whole(path, hashlib.sha256(payload).digest() + payload)

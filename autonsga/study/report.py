@@ -41,7 +41,7 @@ def render(title: str, verdict: Sequence[str], sections: Sequence[Section], fact
     environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     # A line must not break inside a flag.
-    environment.filters["flags"] = lambda text: Markup(re.sub(r"--\w+", r"<code>\g<0></code>", escape(text)))
+    environment.filters["flags"] = lambda text: Markup(re.sub(r"--\w+", r"<code>\g<0></code>", str(escape(text))))
     page = environment.get_template("report.jinja")
     return page.render(title=title, verdict=verdict, sections=sections, facts={**facts, "Versions": versions})
 
