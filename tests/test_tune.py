@@ -48,9 +48,8 @@ def test_the_explanation_finds_the_one_parameter_that_matters():
     space = {"crossoverProbability": [0.89, 0.9], "mutationProbabilityFactor": [0.99, 1.0], "crossover": "SBX"}
     space |= {"selection": ["random", "tournament"], "selectionTournamentSize": 10, "offspringPopulationSize": 100}
     fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
-    tuning = autonsga.tune(
-        "ZDT1", space="paper", parameters=space, drop=list(fixed), **QUICK | {"evaluations": 4000, "ablation_runs": 10}
-    )
+    sizes = QUICK | {"evaluations": 4000, "ablation_runs": 10, "validation_runs": 40}
+    tuning = autonsga.tune("ZDT1", space="paper", parameters=space, drop=list(fixed), **sizes)
     assert any(line.startswith("What mattered most: --selectionTournamentSize 10") for line in tuning.verdict)
 
 

@@ -47,6 +47,7 @@ class Progress:
 
     def stage(self, name: str) -> None:
         self._bar.update(self._task, description=name)
+        self._fresh = 0  # what came before, such as installing R, says nothing of the pace from here on
 
     def advance(self, runs: int, fresh: bool) -> None:
         """Only `fresh` runs, which did not come from the journal, tell the pace."""

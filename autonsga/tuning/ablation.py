@@ -10,7 +10,7 @@ from autonsga.batch.runs import ABLATION_SEEDS, Runs, Task, flags_of, fresh_seed
 from autonsga.configuration import Configuration
 from autonsga.declaration import Value
 
-MOST_STEPS, RETRIED = 5, 3
+MOST_STEPS, RETRIED = 8, 3
 ENOUGH = 0.97  # of the whole gain; the changes that remain then are one last step
 USUAL_CONFIGURATIONS = 30
 
@@ -52,5 +52,7 @@ def ablate(
         moved = [f"--{flag} {value}" for flag, value in Configuration(current).items() if before.get(flag) != value]
         path.append(Step(moved[0] + (f" (with {' '.join(moved[1:])})" if moved[1:] else ""), measured[chosen]))
     if waiting:
-        path.append(Step(f"the other {len(waiting)} changes" if len(waiting) > 1 else "the last change", last))
+        path.append(
+            Step(f"the other {len(waiting)} changes" if waiting[1:] else f"--{waiting[0]} {target[waiting[0]]}", last)
+        )
     return path

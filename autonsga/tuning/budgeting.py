@@ -1,5 +1,6 @@
 """How many runs each stage of a tuning gets, from a budget of runs or of time."""
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from autonsga.tuning.scenario import Scenario
 
 RACE_SHARE, VALIDATION_SHARE = 0.7, 0.15  # of a time budget; the ablation gets the rest
 ABLATION_SHARE = 0.2  # of the race's runs
-MOST_ABLATION_RUNS = 25
+FEWEST_ABLATION_RUNS, MOST_ABLATION_RUNS = 5, 25  # the first over all problems, the second on each
 TIMED_RUNS = 8
 
 
@@ -34,7 +35,10 @@ def plan_by_runs(scenario: Scenario, race: int) -> Plan:
     affordable = int(ABLATION_SHARE * race / USUAL_CONFIGURATIONS / len(scenario.training))
     ablation = scenario.ablation_runs
     if ablation is None:
-        ablation = min(max(affordable, 0 if scenario.seconds else 1), MOST_ABLATION_RUNS)
+        ablation = min(
+            max(affordable, 0 if scenario.seconds else ceil(FEWEST_ABLATION_RUNS / len(scenario.training))),
+            MOST_ABLATION_RUNS,
+        )
     return Plan(race, scenario.validation_runs, ablation, scenario.irace)
 
 
