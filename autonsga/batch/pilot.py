@@ -1,6 +1,7 @@
 """Pilot runs fix the scale of a problem that has no reference front."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from autonsga.batch.folder import Outcome
 from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of, fresh_seeds
@@ -8,8 +9,11 @@ from autonsga.configuration import Configuration
 from autonsga.digest import value_digest
 from autonsga.indicators import Reference
 from autonsga.problems.base import BaseProblem
-from autonsga.references import estimate, read_scale, scale_text
+from autonsga.references import estimate, no_reference, read_scale, scale_text
 from autonsga.system import cache_folder, write_whole
+
+if TYPE_CHECKING:  # the target runner uses this module, and needs no runner
+    from autonsga.batch.runner import Runner
 
 # Unlike algorithms, so that their pooled front is near the true one on many kinds of problem.
 PILOTS = ("nsga2", "auto-nsga2", "smpso")
@@ -32,6 +36,15 @@ def with_scales(
         reference or estimate(problem, [front[:, : problem.objective_count] for at, front in fronts if at == place])
         for place, (problem, reference) in enumerate(zip(job.problems, references, strict=False))
     ]
+
+
+def run_pilots(runner: "Runner", job: Runs, references: Sequence[Reference | None]) -> list[Reference]:
+    """The first stage of a tuning, which tells the user why it is needed."""
+    runner.progress.stage("Pilot runs")
+    for problem, reference in zip(job.problems, references, strict=False):
+        if reference is None:
+            runner.progress.say(f"Pilot runs fix the scale, because {no_reference(problem)}.")
+    return with_scales(job, references, runner.map)
 
 
 def cached_scale(problem: BaseProblem, evaluations: int) -> Reference:

@@ -8,7 +8,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from autonsga import limits
-from autonsga.batch.pilot import PILOT_RUNS, with_scales
+from autonsga.batch.pilot import PILOT_RUNS, run_pilots
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
@@ -20,7 +20,7 @@ from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.space import choose_space
 from autonsga.naming import distinct
 from autonsga.problems.names import resolve
-from autonsga.references import known_references, no_reference
+from autonsga.references import known_references
 from autonsga.study.comparing import common_size
 from autonsga.tuning.scenario import LARGEST_SEED
 
@@ -82,12 +82,10 @@ class Bilevel:
             "seed": self.seed,
             **settings,
         }
-        unscaled = [problem for problem, known in zip(self.problems, self.references, strict=True) if known is None]
+        total += PILOT_RUNS * self.references.count(None)
         # As in worker processes: a sum must not depend on how many threads took it.
-        with threadpool_limits(1), session(subject, total + PILOT_RUNS * len(unscaled), self._execution) as runner:
-            for problem in unscaled:
-                runner.progress.say(f"Pilot runs fix the scale, because {no_reference(problem)}.")
-            yield runner, with_scales(self.runs, self.references, runner.map)
+        with threadpool_limits(1), session(subject, total, self._execution) as runner:
+            yield runner, run_pilots(runner, self.runs, self.references)
 
 
 def dead_end(runner: Runner, reasons: Sequence[str], remedy: str) -> UserError:

@@ -1,6 +1,6 @@
 """Runs configurations x problems x seeds, and measures every front."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -85,6 +85,18 @@ class Comparison:
         return f"<Comparison of {', '.join(self.labels)} on {len(self.problems)} problems, {len(self.seeds)} runs each>"
 
 
+def comparison_tasks(
+    places: Iterable[int], configurations: Mapping[str, Configuration], seeds: Sequence[int]
+) -> list[Task]:
+    all_flags = [flags_of(configuration) for configuration in configurations.values()]
+    return [
+        Task(place, flags, seed, snapshots=turn < TRACED_SEEDS)
+        for place in places
+        for flags in all_flags
+        for turn, seed in enumerate(seeds)
+    ]
+
+
 def run_comparison(
     runner: Runner,
     job: Runs,
@@ -98,22 +110,15 @@ def run_comparison(
 
     Leaves runs.csv and every front in the runner's folder, under `prefix`.
     """
-    all_flags = [flags_of(configuration) for configuration in configurations.values()]
-    tasks = [
-        Task(place, flags, seed, snapshots=turn < TRACED_SEEDS)
-        for place in references
-        for flags in all_flags
-        for turn, seed in enumerate(seeds)
-    ]
-    outcomes = runner.map(job, tasks)
+    outcomes = runner.map(job, comparison_tasks(references, configurations, seeds))
     runner.progress.stage("Measuring")
-    values = {name: np.empty((len(all_flags), len(references), len(seeds))) for name in COLUMNS}
+    values = {name: np.empty((len(configurations), len(references), len(seeds))) for name in COLUMNS}
     problems = [job.problems[place] for place in references]
     comparison = Comparison(dict(configurations), problems, list(seeds), job.evaluations, indicator, values)
     folders = distinct(map(file_name, comparison.labels)), distinct(map(file_name, comparison.problem_names))
     for column, (problem, known) in enumerate(zip(problems, references.values(), strict=True)):
         runs, width = [], problem.objective_count
-        for turn, outcome in enumerate(islice(outcomes, len(all_flags) * len(seeds))):
+        for turn, outcome in enumerate(islice(outcomes, len(configurations) * len(seeds))):
             front, (algorithm, seed) = outcome["front"], divmod(turn, len(seeds))
             runs.append(outcome | {"front": front[:, :width].copy()})
             if runner.folder.keeps_results:

@@ -12,7 +12,6 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from autonsga.errors import UserError
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.problems.base import BaseProblem
 
@@ -48,8 +47,6 @@ class Picture:
         """The margins are fixed, in inches, because an automatic layout would draw everything twice."""
         with mpl.rc_context(STYLE):
             figure, (width, height) = Figure(figsize=self.size), self.size
-            if self.form not in figure.canvas.get_supported_filetypes():
-                raise UserError(f"cannot save a plot as .{self.form}. Use .png, .svg or .pdf.")
             axes = figure.add_axes(
                 (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.32) / height), **options
             )

@@ -91,6 +91,11 @@ def outcomes_between(comparison: Comparison, one: int, other: int) -> dict[int, 
     return found
 
 
+def lead_of(found: dict[int, list[str]]) -> int:
+    """The problems won, less those lost."""
+    return len(found[1]) - len(found[-1])
+
+
 def in_words(found: dict[int, list[str]]) -> str:
     words = {1: "better", 0: "no different", -1: "worse"}
     return "; ".join(f"{words[outcome]} on {listed(names)}" for outcome, names in found.items() if names)
@@ -134,7 +139,7 @@ def verdict(comparison: Comparison) -> list[str]:
         return [f"Only {labels[0]} was run, so there is nothing to compare it with.", *remarks(comparison)]
     leader = int(friedman(comparison.costs)[0].argmin())
     against = {other: outcomes_between(comparison, leader, other) for other in range(len(labels)) if other != leader}
-    rivals = [labels[other] for other, found in against.items() if len(found[1]) <= len(found[-1])]
+    rivals = [labels[other] for other, found in against.items() if lead_of(found) <= 0]
     headline = f"{labels[leader]} is the best overall."
     if not any(contest.outcome for contest in comparison.contests):
         headline = "No configuration is significantly better than another."

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from autonsga.batch.pilot import PILOT_RUNS, pilot_tasks, with_scales
+from autonsga.batch.pilot import PILOT_RUNS, pilot_tasks, run_pilots
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.batch.session import Execution, describe, session
@@ -14,7 +14,7 @@ from autonsga.irace.files import irace_files
 from autonsga.irace.parameter_file import parameter_text
 from autonsga.irace.race import Race
 from autonsga.naming import distinct, file_name
-from autonsga.references import no_reference, scale_text
+from autonsga.references import scale_text
 from autonsga.study.table import table_files
 from autonsga.system import write_whole
 from autonsga.tuning.ablation import ablate
@@ -60,10 +60,7 @@ def tune_scenario(scenario: Scenario, execution: Execution) -> Tuning:
         subject, PILOT_RUNS * len(unscaled) + (0 if scenario.seconds else plan.total(scenario)), execution
     ) as runner:
         folder, names = runner.folder, distinct(problem.name for problem in scenario.problems)
-        runner.progress.stage("Pilot runs")
-        for place in unscaled:
-            runner.progress.say(f"Pilot runs fix the scale, because {no_reference(scenario.problems[place])}.")
-        scales = with_scales(plain, scenario.references[:training], runner.map)
+        scales = run_pilots(runner, plain, scenario.references[:training])
         folder.write(
             {f"scales/{distinct(map(file_name, names))[place]}.json": scale_text(scales[place]) for place in unscaled}
         )

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from autonsga.batch.runner import Runner
-from autonsga.batch.runs import VALIDATION_SEEDS, Runs, Task, flags_of, fresh_seeds
+from autonsga.batch.runs import VALIDATION_SEEDS, Runs, Task, fresh_seeds
 from autonsga.components.subset import thinned
 from autonsga.components.termination import DEFAULT_EVALUATIONS
 from autonsga.configuration import Configuration
@@ -19,10 +19,10 @@ from autonsga.naming import distinct, file_name
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
 from autonsga.references import pooled
-from autonsga.study.comparison import TRACED_SEEDS, Comparison, run_comparison
+from autonsga.study.comparison import Comparison, comparison_tasks, run_comparison
 from autonsga.study.plots import front_file
 from autonsga.study.report import Block, Section, comparison_sections, render, seed_range
-from autonsga.study.summaries import all_tables, basis, caveat, in_words, outcomes_between, remarks
+from autonsga.study.summaries import all_tables, basis, caveat, in_words, lead_of, outcomes_between, remarks
 from autonsga.study.table import BEST, TIED, Cell, Table, table_files
 
 MOST_FRONT_POINTS = 1000
@@ -43,8 +43,7 @@ class Tuning:
     @property
     def is_improvement(self) -> bool:
         """Whether the winner beat the default on more problems than it lost."""
-        found = outcomes_between(self.validation, 0, 1)
-        return len(found[1]) > len(found[-1])
+        return lead_of(outcomes_between(self.validation, 0, 1)) > 0
 
     def __repr__(self) -> str:
         return "\n".join([*self.verdict, f"best: {self.best}"])
@@ -67,7 +66,7 @@ def validate(
     seeds, rivals = fresh_seeds(VALIDATION_SEEDS, seed, runs), {"tuned": winner, "default": default}
     comparison = run_comparison(runner, job, dict(enumerate(references)), rivals, seeds, indicator, "validation/")
     found = outcomes_between(comparison, 0, 1)
-    lead = len(found[1]) - len(found[-1])
+    lead = lead_of(found)
     headline = "The tuned configuration is better than the default."
     if lead < 0:
         headline = "The default is better than the tuned configuration, so the default is the best to use."
@@ -97,11 +96,7 @@ def keep_best_fronts(runner: Runner, job: Runs, tuning: Tuning, earlier: Sequenc
     places = [place for place, reference in enumerate(comparison.references) if reference.is_estimated]
     for place in places:
         problem, width = job.problems[place], job.problems[place].objective_count
-        last = [
-            Task(place, flags_of(one), seed, turn < TRACED_SEEDS)
-            for one in comparison.configurations.values()
-            for turn, seed in enumerate(comparison.seeds)
-        ]
+        last = comparison_tasks([place], comparison.configurations, comparison.seeds)
         batches = [
             (source, [task for task in tasks if task.problem == place]) for source, tasks in [*earlier, (job, last)]
         ]
