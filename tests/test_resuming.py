@@ -14,8 +14,9 @@ from conftest import ROOT, SCRIPTS, command
 from distributed import Client, LocalCluster
 
 import autonsga
+from autonsga.batch.session import session
 
-# It notes each evaluation of a first population's size, so that runs can be counted.
+# It notes each evaluation, so that runs can be counted.
 PROBLEM = f"""
 {(ROOT / "examples" / "beam.py").read_text()}
 import os, time
@@ -70,10 +71,38 @@ def test_a_tuning_killed_twice_and_interrupted_ends_like_an_unbroken_one(here, c
         assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=2)[1])
     command(*TUNE, "--out", "out")
     assert results("out") == results("unbroken")
-    assert calls() - 2 * whole < 3 * 2 * 3 * 500  # only the runs that were under way are repeated
+    assert calls() - 2 * whole <= 3 * 5 * 500  # two workers hold five runs at a time, and only those are repeated
 
     (here / "slow.py").write_text(PROBLEM.replace("13600", "13000"))
     command(*TUNE, "--out", "out", fails="differs from them in: problems")
+
+
+class Breaking:
+    """A job whose tasks 300 to 319 take `seconds`. The eleventh of those to start fails, once."""
+
+    name = "breaking"
+
+    def __init__(self, holds_gil, seconds):
+        self.holds_gil, self.seconds, self.started = holds_gil, seconds, []
+
+    def __call__(self, task, heartbeat):
+        if 300 <= task[0] < 320:
+            self.started.append(task)
+            if len(self.started) == 11:
+                raise ArithmeticError
+            time.sleep(self.seconds)
+        return {"number": task[0]}
+
+
+@pytest.mark.parametrize(("holds_gil", "seconds"), [(False, 0.04), (True, 0)])
+def test_slow_runs_after_quick_ones_and_all_runs_of_python_are_journalled_one_by_one(here, holds_gil, seconds):
+    job, tasks = Breaking(holds_gil, seconds), [(number,) for number in range(2000)]
+    execution = {"out": "out", "workers": 1, "quiet": True}
+    with pytest.raises(ArithmeticError), session({}, 0, execution) as runner:
+        runner.map(job, tasks)
+    with session({}, 0, execution) as runner:
+        assert [outcome["number"] for outcome in runner.map(job, tasks)] == list(range(2000))
+    assert [job.started.count(task) for task in job.started[:11]] == [1] * 10 + [2]
 
 
 def test_two_commands_cannot_share_a_folder(calls):

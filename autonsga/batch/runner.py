@@ -17,7 +17,7 @@ from autonsga.errors import UserError, find
 from autonsga.native import library
 from autonsga.system import cores
 
-CHUNK_SECONDS = 0.03  # quicker tasks travel in chunks, or the messages would cost more than they do
+CHUNK_SECONDS = 0.03  # quicker compiled tasks travel in chunks, or the messages would cost more than they do
 MOST_THREADS = 4  # beyond that, threads queue for the Python around each run
 DASK_BACKLOG = 256  # lets an adaptive cluster see that there is work for more workers
 BACKENDS = ("auto", "threads", "processes")
@@ -37,9 +37,14 @@ def _key(job: Job, task: Any) -> bytes:
 
 
 def _work(job: Job | bytes, tasks: Sequence[Any], heartbeat: Callable[[], None] | None) -> tuple[list[Outcome], float]:
+    """Do as many of the tasks as fit a chunk's time. They may be slower than foreseen, and must reach the journal."""
     unpacked: Job = processes.unpack(job) if isinstance(job, bytes) else job
-    started = time.perf_counter()
-    return [unpacked(task, heartbeat) for task in tasks], time.perf_counter() - started
+    outcomes, started = [], time.perf_counter()
+    for task in tasks:
+        outcomes.append(unpacked(task, heartbeat))
+        if time.perf_counter() - started > CHUNK_SECONDS:
+            break
+    return outcomes, time.perf_counter() - started
 
 
 class Runner:
@@ -126,30 +131,41 @@ class Runner:
         """The outcomes of tasks that have run."""
         return (self.folder.outcome(_key(job, task)) for task in tasks)
 
+    def _chunk_size(self, job: Job, most: int) -> int:
+        if job.holds_gil or job not in self._task_seconds:
+            return 1  # each run of the user's Python is journalled as it ends, however quick
+        return max(1, min(int(CHUNK_SECONDS / self._task_seconds[job]), most))
+
     def _run(self, job: Job, waiting: list[tuple[bytes, Any]], runs_each: int) -> None:
         executor, is_local = self._executor(job)
         backlog = max(2 * self.workers + 1, DASK_BACKLOG * ("dask" in self._executors))
-        running: dict[Future[Any], list[bytes]] = {}
+        running: dict[Future[Any], list[tuple[bytes, Any]]] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
+
+        def record(future: Future[Any]) -> None:
+            self.folder.record(zip((key for key, _ in running[future]), future.result()[0], strict=False))
+
         try:
             while waiting or running:
                 while waiting and len(running) < backlog:
                     # Chunks shrink towards the end, so that the workers finish together.
-                    size = min(CHUNK_SECONDS / self._task_seconds.get(job, 1.0), len(waiting) / (2 * backlog))
-                    keys, tasks = zip(*(waiting.pop() for _ in range(max(1, int(size)))), strict=True)
+                    chunk = [waiting.pop() for _ in range(self._chunk_size(job, len(waiting) // (2 * backlog)))]
+                    tasks = [task for _, task in chunk]
                     future = executor.submit(
                         _work, *((job, tasks, self._heartbeat) if is_local else (self._parcels[job], tasks, None))
                     )
-                    running[future] = list(keys)
+                    running[future] = chunk
                     future.add_done_callback(finished.put)
                 future = finished.get()
+                record(future)
                 outcomes, seconds = future.result()
-                self.folder.record(zip(running.pop(future), outcomes, strict=True))
-                self._task_seconds[job] = 0.5 * (self._task_seconds.get(job, 0) + seconds / len(outcomes) + 1e-6)
+                waiting.extend(reversed(running.pop(future)[len(outcomes) :]))
+                each = seconds / len(outcomes) + 1e-6
+                self._task_seconds[job] = 0.5 * (self._task_seconds.get(job, each) + each)
                 self.progress.advance(runs_each * len(outcomes), fresh=True)
         finally:
-            for future, unrecorded in running.items():
+            for future in running:
                 if future.done() and not future.cancelled() and not future.exception():
-                    self.folder.record(zip(unrecorded, future.result()[0], strict=True))
+                    record(future)
                 elif "processes" not in self._executors:  # those are killed instead
                     future.cancel()
