@@ -41,15 +41,19 @@ def front_files(name: str, problem: "BaseProblem", objectives: Matrix, variables
     header = csv_text([[*problem.objective_names, *problem.variable_names]])
     rows = np.hstack([objectives, variables]).tolist()
     files = {name: header + "".join([",".join(map(repr, row)) + "\n" for row in rows])}
-    if problem.objective_names[0] != "f1" or (problem.signs < 0).any():
+    is_named = any(name != f"f{number}" for number, name in enumerate(problem.objective_names, 1))
+    if is_named or (problem.signs < 0).any():
         columns = {"format": 1, "objectives": problem.objective_names, "maximize": (problem.signs < 0).tolist()}
         files[f"{name}.json"] = json.dumps(columns) + "\n"
     return files
 
 
 def write_front(path: Path, problem: "BaseProblem", objectives: Matrix, variables: Matrix) -> None:
-    for name, text in front_files(path.name, problem, objectives, variables).items():
+    files, had_note = front_files(path.name, problem, objectives, variables), bool(_note_beside(path))
+    for name, text in files.items():
         write_whole(path.with_name(name), text)
+    if had_note and len(files) == 1:  # it would give these objectives the signs of an earlier problem
+        path.with_name(f"{path.name}.json").unlink()
 
 
 def read_front(path: str | Path, what: str = "front", objective_names: Sequence[str] = ()) -> FrontFile:

@@ -50,6 +50,19 @@ def test_the_runner_run_and_python_agree(here):
     command("run", "--problem", "ZDT1", "--front", "front.csv", fails="exists")
 
 
+def test_an_overwritten_front_keeps_no_sign_of_the_earlier_problem(here):
+    (here / "gain.py").write_text(
+        "import autonsga\nproblem = autonsga.Problem(lambda x: (x[0], 1 - x[0]), [(0, 1)], maximize=True)"
+    )
+
+    def volume(problem, corner):
+        command("run", "--problem", problem, "--front", "front.csv", "--overwrite")
+        return float(command("indicators", "front.csv", "--reference-point", corner).stdout)
+
+    assert volume("gain.py", "0,0") == pytest.approx(1 / 2, abs=0.02)
+    assert volume("ZDT1", "1,1") == pytest.approx(2 / 3, abs=0.02)
+
+
 def test_nothing_that_an_objective_prints_reaches_irace(here):
     (here / "noisy.py").write_text(NOISY)
     done = runner(1, 1, 1, "noisy.py:problem", "--evaluations", 300)
