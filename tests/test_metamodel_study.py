@@ -145,6 +145,33 @@ def test_a_constant_response_ends_with_a_message_and_keeps_the_samples(tmp_path)
     assert len(rows_of(tmp_path / "samples.csv")) == 2 * (20 + 38)
 
 
+class Solver:
+    """Counts its calls, and breaks down once."""
+
+    def __init__(self, breaks_at=None):
+        self.calls, self.breaks_at = 0, breaks_at
+
+    def __call__(self, x):
+        self.calls += 1
+        if self.calls == self.breaks_at:
+            raise ArithmeticError
+        return x[0], 1 - x[0] + x[1]
+
+
+def test_a_study_of_an_own_problem_keeps_the_finished_runs_of_an_unfinished_point(tmp_path):
+    def studied(solver, out):
+        problem = autonsga.Problem(solver, [(0, 1)] * 2, objectives=2, reference_front=[[0, 1], [0.5, 0.5], [1, 0]])
+        problem.identity = lambda: "the same, although it counts"
+        sizes = {"sizes": [10], "test_size": 2, "designs": 1, "runs": 10, "evaluations": 200, "models": ["RT"]}
+        return metamodel.study(problem, out=tmp_path / out, **SMALL | sizes).responses
+
+    broken, resumed = Solver(breaks_at=8 * 200 + 1), Solver()
+    with pytest.raises(autonsga.ObjectiveError):
+        studied(broken, "out")
+    assert np.array_equal(studied(resumed, "out"), studied(Solver(), "unbroken"))
+    assert resumed.calls <= (12 * 10 - 8) * 200
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, autonsga.cli.app; print({'sklearn', 'scipy', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from autonsga.batch.folder import Outcome
+from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.indicators import Reference, hypervolume
 from autonsga.metamodel.space import NumericSpace, Point
 from autonsga.native.kernel import Matrix
 from autonsga.problems import zdt
-from autonsga.problems.base import BaseProblem
+from autonsga.problems.base import BaseProblem, Benchmark
 from autonsga.references import true_reference
 
 RESPONSES = ("igd", "hv")
@@ -40,7 +41,7 @@ class Yardstick(NamedTuple):
 
 
 class Replications(NamedTuple):
-    """One task holds all the seeds of a point, so that the journal of millions of runs stays small."""
+    """The runs of a point that share one entry of the journal."""
 
     problem: int
     point: Point | None
@@ -59,3 +60,12 @@ class Expectations:
         fronts = (self.runs(Task(task.problem, flags, seed), heartbeat)["front"][:, :width] for seed in task.seeds)
         measured = list(map(self.yardsticks[task.problem].measure, fronts))
         return {name: float(np.mean([one[name] for one in measured])) for name in RESPONSES}
+
+    def means(self, runner: Runner, cases: Sequence[tuple[int, Point | None]], seeds: range) -> Matrix:
+        """A row of the responses for each pair of a problem's place and a point."""
+        # On benchmarks, bundles keep the journal of millions of runs small. A user's run may be too dear to repeat.
+        are_cheap = all(isinstance(problem, Benchmark) for problem in self.runs.problems)
+        bundles = [seeds] if are_cheap else [range(seed, seed + 1) for seed in seeds]
+        tasks = [Replications(*case, bundle) for case in cases for bundle in bundles]
+        values = [[one[name] for name in RESPONSES] for one in runner.map(self, tasks, runs_each=len(bundles[0]))]
+        return np.reshape(values, (len(cases), len(bundles), -1)).mean(axis=1)

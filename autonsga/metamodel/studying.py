@@ -13,7 +13,7 @@ from autonsga.errors import UserError
 from autonsga.fronts import csv_text
 from autonsga.indicators import INDICATORS
 from autonsga.metamodel.bilevel import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS, Bilevel, Options, dead_end
-from autonsga.metamodel.expectation import RESPONSES, Expectations, Replications
+from autonsga.metamodel.expectation import RESPONSES, Expectations
 from autonsga.metamodel.findings import MEASURES, Layout, Study, TestedOptimum
 from autonsga.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
 from autonsga.metamodel.models import MODELS
@@ -117,10 +117,10 @@ def _sample(runner: Runner, bilevel: Bilevel, layout: Layout, job: Expectations)
     }
     places, sampled = range(len(bilevel.problems)), []
     # The problems take turns, so that the first estimate of the duration holds for all of them.
-    tasks = [Replications(place, point, seeds) for points in drawn.values() for point in points for place in places]
-    outcomes = runner.map(job, tasks, runs_each=layout.runs)
+    cases = [(place, point) for points in drawn.values() for point in points for place in places]
+    measured = iter(job.means(runner, cases, seeds))
     for (size, number), points in drawn.items():
-        rows = np.array([[one[name] for name in RESPONSES] for one in islice(outcomes, len(points) * len(places))])
+        rows = np.array(list(islice(measured, len(points) * len(places))))
         sampled += [Design(place, size, number, points, rows[place :: len(places)]) for place in places]
     return sorted(sampled, key=lambda design: design.problem)
 
@@ -182,7 +182,7 @@ def _test_optima(runner: Runner, bilevel: Bilevel, job: Expectations, design: De
         ):
             if "failure" not in optimum:
                 point, problem = space.point(optimum["at"]), bilevel.problem_names[design.problem]
-                tasks = [Replications(design.problem, one, seeds) for one in (point, None)]
-                measured = (outcome[response] for outcome in runner.map(job, tasks))
+                cases = [(design.problem, point), (design.problem, None)]
+                measured = job.means(runner, cases, seeds)[:, column].tolist()
                 tested.append(TestedOptimum(problem, response, name, point, sign * optimum["predicted"], *measured))
     return tested
