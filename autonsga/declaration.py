@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from autonsga.errors import UserError, find, unknown
+from autonsga.errors import UserError, find, refuse_unknown
 
 Value = str | int | float
 
@@ -102,8 +102,7 @@ class Declaration:
         return " ".join((self.__doc__ or "").split("\n\n")[0].split())
 
     def __call__(self, **given: Any) -> "Component":
-        for name in given.keys() - self.parameters.keys():
-            raise unknown(f"parameter of {self.name}", name, self.parameters, "See `autonsga list components`")
+        refuse_unknown(f"parameter of {self.name}", given, self.parameters, "See `autonsga list components`")
         settings: dict[str, Any] = {}
         for name, parameter in self.parameters.items():
             value = given.get(name, parameter.default)

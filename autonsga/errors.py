@@ -1,6 +1,6 @@
 """Errors that are the user's to fix, and so are shown without our traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class UserError(ValueError):
@@ -27,6 +27,12 @@ def unknown(kind: str, name: str, known: Iterable[str], otherwise: str = "") -> 
     if close := get_close_matches(name.lower(), spelling, n=1, cutoff=0.7):
         return UserError(f"unknown {kind} '{name}'. Did you mean '{spelling[close[0]]}'?")
     return UserError(f"unknown {kind} '{name}'. {otherwise or 'Choose from ' + ', '.join(spelling.values())}.")
+
+
+def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str], otherwise: str = "") -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known, otherwise)
 
 
 def find(kind: str, name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -10,7 +10,7 @@ from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs
 from autonsga.declaration import foreign_declarations
 from autonsga.digest import value_digest
-from autonsga.errors import unknown
+from autonsga.errors import refuse_unknown
 from autonsga.indicators import Reference
 from autonsga.references import true_reference
 
@@ -42,8 +42,7 @@ def describe(kind: str, job: Runs, references: Sequence[Reference | None]) -> di
 @contextmanager
 def session(subject: Mapping[str, Any] | None, total: int, execution: Execution) -> Iterator[Runner]:
     """A runner in its locked folder, for about `total` runs."""
-    for name in execution.keys() - Execution.__annotations__.keys():
-        raise unknown("argument", name, Execution.__annotations__, "See docs/python.md")
+    refuse_unknown("argument", execution, Execution.__annotations__, "See docs/python.md")
     running: dict[str, Any] = {
         name: value for name, value in execution.items() if name not in ("out", "overwrite", "command")
     }

@@ -13,7 +13,7 @@ from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
 from autonsga.components.archive import RESULT_SIZE
-from autonsga.errors import UserError, find, unknown
+from autonsga.errors import UserError, find, refuse_unknown
 from autonsga.indicators import Reference
 from autonsga.irace.parameter_file import parameter_text
 from autonsga.metamodel.models import MODELS
@@ -46,8 +46,7 @@ class Bilevel:
     """Checked options. `call` and `own` are the function's name and its other arguments, for the report."""
 
     def __init__(self, call: str, problems: Any, options: Options, own: Mapping[str, Any]) -> None:
-        for name in options.keys() - Options.__annotations__.keys():
-            raise unknown("argument", name, [*Options.__annotations__, *own])
+        refuse_unknown("argument", options, [*Options.__annotations__, *own])
         self.problems = resolve(PAPER_PROBLEMS if problems is None else problems)
         if not self.problems:
             raise UserError("there is no problem to run on. Give one, such as ZDT1.")

@@ -8,7 +8,7 @@ from autonsga.batch.pilot import PILOT_RUNS, pilot_tasks, run_pilots
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.batch.session import Execution, describe, session
-from autonsga.errors import UserError, unknown
+from autonsga.errors import UserError, refuse_unknown
 from autonsga.fronts import csv_text
 from autonsga.irace.files import irace_files
 from autonsga.irace.parameter_file import parameter_text
@@ -35,8 +35,7 @@ def tune(problems: Any = None, *, scenario: str | Path | None = None, **options:
     """
     if isinstance(problems, str | Path) and (str(problems) in shipped() or str(problems).endswith(".toml")):
         problems, scenario = None, problems
-    for name in options.keys() - (known := {**Settings.__annotations__, **Execution.__annotations__}).keys():
-        raise unknown("argument", name, known)
+    refuse_unknown("argument", options, [*Settings.__annotations__, *Execution.__annotations__])
     execution: Any = {name: options.pop(name) for name in Execution.__annotations__ if name in options}
     checked = Scenario(scenario, options | {"problems": problems})
     arguments = [repr([problem.name for problem in checked.training])] + [f"scenario={scenario!r}"] * bool(scenario)
