@@ -11,10 +11,12 @@ from conftest import ROOT, command, rows_of
 
 import autonsga
 from autonsga import Configuration, UserError
+from autonsga.batch.session import session
 from autonsga.irace.environment import installed
 from autonsga.irace.files import checked_settings, irace_files, minimum_budget
 from autonsga.irace.race import Race
 from autonsga.spaces import generate
+from autonsga.tuning.ablation import ablate
 
 SHORT = {"nbIterations": 2, "minNbSurvival": 2}
 QUICK = {"budget": 120, "evaluations": 600, "irace": SHORT, "validation_runs": 6, "quiet": True}
@@ -138,3 +140,24 @@ def test_stock_irace_finishes_a_race_in_an_exported_folder(here):
     assert done.returncode == 0 and "--gaussianDeviation" in done.stdout and "Testing results" in done.stdout, (
         done.stderr
     )
+
+
+class Interacting:
+    """A cost on which a large tournament does harm at first, and makes the gain once BLX-alpha is in."""
+
+    name, holds_gil = "interacting", False
+
+    def __call__(self, task, heartbeat):
+        flags = Configuration(task.flags)
+        blends, presses = flags["crossover"] == "BLX_ALPHA", flags["selectionTournamentSize"] == 8
+        return {"cost": 0.2 if blends and presses else 1 - 0.01 * blends + 0.3 * presses}
+
+
+def test_the_ablation_finds_a_change_that_helps_only_after_another():
+    idle = "--crossoverRepairStrategy round --mutationRepairStrategy round --crossoverProbability 0.7"
+    winner = Configuration(f"{idle} --crossover BLX_ALPHA --selectionTournamentSize 8")
+    with session({}, 0, {"quiet": True}) as runner:
+        path = ablate(runner, Interacting(), 1, Configuration(), winner, seed=1, runs=1)
+    assert [step.cost for step in path] == [1, 0.99, 0.2, 0.2]
+    assert path[2].change == "--selectionTournamentSize 8"
+    assert sorted(path[3].change.split(" with ")) == sorted(f"--{flag.strip()}" for flag in idle.split("--")[1:])

@@ -10,9 +10,9 @@ from autonsga.batch.runs import ABLATION_SEEDS, Runs, Task, flags_of, fresh_seed
 from autonsga.configuration import Configuration
 from autonsga.declaration import Value
 
-MOST_STEPS, RETRIED = 8, 3
+MOST_STEPS, RETRIED, MOST_NAMED = 8, 3, 3
 ENOUGH = 0.97  # of the whole gain; the changes that remain then are one last step
-USUAL_CONFIGURATIONS = 30
+USUAL_CONFIGURATIONS = 40
 
 
 class Step(NamedTuple):
@@ -23,7 +23,10 @@ class Step(NamedTuple):
 def ablate(
     runner: Runner, job: Runs, problems: int, default: Configuration, winner: Configuration, seed: int, runs: int
 ) -> list[Step]:
-    """Every change is tried on the default. After that, only those that looked best are tried again."""
+    """Every change is tried on the default. After that, those that looked best are tried again.
+
+    If none of them brings an even share of the remaining gain, all are: a change may help only after another.
+    """
     runner.progress.stage("Explaining")
     seeds, target = fresh_seeds(ABLATION_SEEDS, seed, runs), winner.active()
 
@@ -43,16 +46,18 @@ def ablate(
     path = [Step("the default", first)]
     gains: dict[str, float] = {}
     while (waiting := changes(current)) and len(path) <= MOST_STEPS and first - path[-1].cost < ENOUGH * (first - last):
-        tried = [flag for flag in waiting if flag not in gains]
-        tried += sorted((flag for flag in waiting if flag in gains), key=lambda flag: -gains[flag])[:RETRIED]
-        measured = dict(zip(tried, costs([current | {flag: target[flag]} for flag in tried]), strict=True))
+        promising = [flag for flag in waiting if flag not in gains]
+        promising += sorted((flag for flag in waiting if flag in gains), key=lambda flag: -gains[flag])[:RETRIED]
+        for tried in (promising, waiting):
+            measured = dict(zip(tried, costs([current | {flag: target[flag]} for flag in tried]), strict=True))
+            if path[-1].cost - min(measured.values()) >= (path[-1].cost - last) / len(waiting):
+                break
         gains |= {flag: path[-1].cost - cost for flag, cost in measured.items()}
         chosen = min(measured, key=lambda flag: measured[flag])
         before, current = Configuration(current).active(), current | {chosen: target[chosen]}
         moved = [f"--{flag} {value}" for flag, value in Configuration(current).items() if before.get(flag) != value]
         path.append(Step(moved[0] + (f" (with {' '.join(moved[1:])})" if moved[1:] else ""), measured[chosen]))
     if waiting:
-        path.append(
-            Step(f"the other {len(waiting)} changes" if waiting[1:] else f"--{waiting[0]} {target[waiting[0]]}", last)
-        )
+        named = " with ".join(f"--{flag} {target[flag]}" for flag in waiting)
+        path.append(Step(named if len(waiting) <= MOST_NAMED else f"the other {len(waiting)} changes", last))
     return path
