@@ -11,6 +11,7 @@ from autonsga.components.population import HALTED, VACANT
 from autonsga.declaration import Component
 from autonsga.errors import UserError, unknown
 from autonsga.native.kernel import KERNELS, kernel
+from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, compiled_step, python_step
 
@@ -68,7 +69,7 @@ class Workspace:
             "destination": np.arange(rows, dtype=np.uint32),
             "spare": np.empty((2, 2 * rows), np.uint32),
             "work": np.empty((WORK_LINES, self.chunk_rows * variables + 8)),
-            "sites": np.empty(self.chunk_rows * variables + 8, np.uint32),
+            "sites": np.empty(max(self.chunk_rows * variables + 8, DIGIT_VALUES), np.uint32),
         }
 
     def check_size(self, rows: int) -> None:

@@ -6,6 +6,7 @@ from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper
 from autonsga.native.maths import bits_of
 
 COUNTED_BLOCK = 128
+DIGIT_BITS, DIGIT_VALUES = 7, 128
 POSITION_BITS, LARGEST = 2**19 - 1, 2**63 - 1
 
 
@@ -96,6 +97,32 @@ def sort_into(
             left += 2 * width
         width *= 2
     merge(fitness, axis, order, size, newcomers)
+
+
+@helper
+def digit(value: float, shift: int) -> np.uint64:
+    """Part of a key that keeps the order of floats of either sign."""
+    bits = bits_of(value)
+    return (np.uint64(bits ^ ((bits >> 63) | ~LARGEST)) >> np.uint64(shift)) & np.uint64(DIGIT_VALUES - 1)
+
+
+@helper
+def sort_values(values: Vector, spare: Vector, counts: Indices) -> None:
+    """A radix sort. Its ten passes end in `values`."""
+    source, target = values, spare[: len(values)]
+    for shift in range(0, 64, DIGIT_BITS):
+        for bucket in range(DIGIT_VALUES):
+            counts[bucket] = 0
+        for position in range(len(source)):
+            counts[digit(source[position], shift)] += 1
+        before = 0
+        for bucket in range(DIGIT_VALUES):
+            counts[bucket], before = before, before + counts[bucket]
+        for position in range(len(source)):
+            own = digit(source[position], shift)
+            target[counts[own]] = source[position]
+            counts[own] += 1
+        source, target = target, source
 
 
 @helper

@@ -11,6 +11,7 @@ from autonsga.components.evaluation import in_chunks
 from autonsga.components.workspace import WORK_LINES, Workspace
 from autonsga.errors import UserError
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.step import Step, compiled_step
 
 
@@ -93,6 +94,7 @@ class Benchmark(BaseProblem):
     def measure(self, points: Matrix) -> tuple[Matrix, Vector]:
         objectives = np.empty((len(points), self.objective_count))
         arrays = {"children": points, "child_objectives": objectives, "work": np.empty((WORK_LINES, points.size))}
+        arrays["sites"] = np.empty(DIGIT_VALUES, np.uint32)
         compiled_step(self.kernel, {**arrays, "uppers": np.tile(self.upper, len(points)), **self.settings}).run(0, 0)
         return objectives, np.zeros(len(points))
 

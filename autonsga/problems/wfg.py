@@ -6,8 +6,9 @@ import numpy as np
 
 from autonsga import limits
 from autonsga.errors import UserError
-from autonsga.native.kernel import Matrix, Vector, flattened, helper, kernel
+from autonsga.native.kernel import Indices, Matrix, Vector, flattened, helper, kernel
 from autonsga.native.maths import clamp, cos_pi, power, sin_pi, total
+from autonsga.native.ordering import sort_values
 from autonsga.problems.base import Benchmark, sized_name
 from autonsga.problems.shapes import FINE_GRID, descending_part, fold, plane, sphere
 
@@ -98,25 +99,11 @@ def dependent_bias(value: float, mean: float) -> float:
 
 
 @helper
-def sort(values: Vector) -> None:
-    """Shell's sort."""
-    gap = len(values)
-    while gap > 1:
-        gap = max(1, gap * 4 // 11)
-        for position in range(gap, len(values)):
-            value, place = values[position], position
-            while place >= gap and values[place - gap] > value:
-                values[place] = values[place - gap]
-                place -= gap
-            values[place] = value
-
-
-@helper
-def non_separable(group: Vector) -> float:
+def non_separable(group: Vector, spare: Vector, counts: Indices) -> float:
     size, half = len(group), (len(group) + 1) // 2
     gaps = 0.0
     if size > 64:
-        sort(group)
+        sort_values(group, spare, counts)
         for position in range(size):
             gaps += group[position] * (2 * position + 1 - size)
     else:
@@ -127,9 +114,9 @@ def non_separable(group: Vector) -> float:
 
 
 @helper
-def reduce(group: Vector, first: int, number: int, is_distance: bool) -> float:
+def reduce(group: Vector, first: int, number: int, is_distance: bool, spare: Vector, counts: Indices) -> float:
     if number == 6 or number == 9:
-        return non_separable(group)
+        return non_separable(group, spare, counts)
     result = 0.0
     if number == 1:
         for position in range(len(group)):
@@ -180,7 +167,13 @@ def transform(values: Vector, width: int, number: int, positions: int, uppers: V
 
 @kernel
 def evaluate(
-    children: Matrix, child_objectives: Matrix, number: int, positions: int, uppers: Vector, work: Matrix
+    children: Matrix,
+    child_objectives: Matrix,
+    number: int,
+    positions: int,
+    uppers: Vector,
+    work: Matrix,
+    sites: Indices,
 ) -> None:
     variables, (count, width), angles_each = flattened(children), children.shape, child_objectives.shape[1] - 1
     values, distances, angles = work[0][: len(variables)], work[1], work[2][: count * angles_each]
@@ -190,9 +183,11 @@ def evaluate(
     transform(values, width, number, positions, uppers, work[5])
     for row in range(count):
         own = values[row * width : (row + 1) * width]
-        distance = distances[row] = clamp(reduce(own[positions:], positions, number, True), 0.0, 1.0)
+        distance = distances[row] = clamp(reduce(own[positions:], positions, number, True, work[6], sites), 0.0, 1.0)
         for turn in range(angles_each):
-            angle = clamp(reduce(own[turn * group : (turn + 1) * group], turn * group, number, False), 0.0, 1.0)
+            angle = clamp(
+                reduce(own[turn * group : (turn + 1) * group], turn * group, number, False, work[6], sites), 0.0, 1.0
+            )
             angles[np.uint64(row * angles_each + turn)] = (
                 distance * (angle - 0.5) + 0.5 if number == 3 and turn else angle
             )
