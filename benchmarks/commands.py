@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from measuring import SCRIPTS, cli, process, row, side_by_side, table
+from measuring import SCRIPTS, cli, cli_with_memory, process, row, side_by_side, table
 
 import autonsga
 
@@ -36,7 +36,7 @@ def start_up():
         "autonsga parameters": [SCRIPTS / "autonsga", "parameters"],
         "autonsga --help": [SCRIPTS / "autonsga", "--help"],
     }
-    wall, cpu, _ = np.median([[process(*line, env=ONE_THREAD) for line in lines.values()] for _ in range(15)], axis=0).T
+    wall, cpu = np.median([[process(*line, env=ONE_THREAD) for line in lines.values()] for _ in range(15)], axis=0).T
     table("Process", "Wall (ms)", "CPU (ms)", "CPU over genoxide's")
     for name, seconds, used in zip(lines, wall, cpu, strict=True):
         row(name, f"{seconds * 1e3:.0f}", f"{used * 1e3:.0f}", f"{used / cpu[0]:.2f}x")
@@ -51,10 +51,12 @@ def tuning():
     table("Tuning", "Two workers (s)", "In runs", "Peak (MB)", "One worker", "Same winner")
     shutil.copy(BEAM, ".")
     for turn, line in enumerate(("wfg --budget 10000", "--problem beam.py:problem --evaluations 5000")):
-        two, one = (cli(f"tune {line} --workers {workers} --out tuning-{turn}-{workers}") for workers in (2, 1))
+        (two, peak), (one, _) = (
+            cli_with_memory(f"tune {line} --workers {workers} --out tuning-{turn}-{workers}") for workers in (2, 1)
+        )
         same = len({Path(f"tuning-{turn}-{workers}/elites.csv").read_text() for workers in (2, 1)}) == 1
-        share = seconds_in_runs(f"tuning-{turn}-2") / 2 / two[0]
-        row(f"tune {line}", f"{two[0]:.0f}", f"{share:.0%}", f"{two[2]:.0f}", f"{one[0] / two[0]:.2f}x", same)
+        share = seconds_in_runs(f"tuning-{turn}-2") / 2 / two
+        row(f"tune {line}", f"{two:.0f}", f"{share:.0%}", f"{peak:.0f}", f"{one / two:.2f}x", same)
 
 
 def other_commands():
@@ -74,7 +76,7 @@ def other_commands():
         "metamodel tune --problem ZDT1 --out modelled",
         "metamodel tune --problem beam.py:problem --evaluations 2000 --out modelled-beam",
     ):
-        wall, cpu, _ = cli(line)
+        wall, cpu = cli(line)
         row(line.partition(" --out")[0], f"{wall:.1f}", f"{cpu:.1f}")
     calls = {
         'compare(["nsga2", "robust"], "ZDT1")': lambda seed: autonsga.compare(["nsga2", "robust"], "ZDT1", quiet=True),

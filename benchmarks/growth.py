@@ -1,7 +1,7 @@
 """What ten times as much costs."""
 
 import numpy as np
-from measuring import cli, row, side_by_side, table
+from measuring import cli_with_memory, row, side_by_side, table
 from runs import ours
 
 import autonsga
@@ -54,5 +54,6 @@ def growth():
 def long_tuning():
     table("Runs of 1,000 evaluations in a tuning", "Wall (s)", "Peak (MB)", "Resumed (s)")
     for budget in (10_000, 100_000):
-        fresh, resumed = (cli(f"tune wfg --budget {budget} --evaluations 1000 --out long-{budget}") for _ in range(2))
-        row(budget, f"{fresh[0]:.0f}", f"{fresh[2]:.0f}", f"{resumed[0]:.0f}")
+        line = f"tune wfg --budget {budget} --evaluations 1000 --out long-{budget}"
+        (fresh, peak), (resumed, _) = cli_with_memory(line), cli_with_memory(line)
+        row(budget, f"{fresh:.0f}", f"{peak:.0f}", f"{resumed:.0f}")
