@@ -12,6 +12,7 @@ from autonsga.irace.environment import installed
 from autonsga.problems.names import resolve_one
 from autonsga.study.statistics import contests, friedman, quartiles
 from autonsga.study.summaries import verdict
+from autonsga.study.table import TIED, Table
 
 
 def test_statistics_agree_with_r():
@@ -70,6 +71,13 @@ def test_users_text_stays_text(tmp_path):
     assert r"=\textless{}b\textgreater{}a\_b\&\$x\textasciicircum{}\$" in read("tables/hv.tex")
     assert r"=\<b\>a\_b\&\$x^\$" in read("tables/hv.md") and f"\n'{name},'{name}," in read("runs.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_latex_keeps_ties_apart_and_long_tables_on_their_pages():
+    latex = Table("Long", ["Problem", "Outcomes"], [[f"P{row}", TIED * 3] for row in range(100)]).latex()
+    pages = re.findall(r"\\begin\{table\}(.*?)\\end\{table\}", latex, re.DOTALL)
+    assert [page.count("$-$$-$$-$") for page in pages] == [45, 45, 10] and "--" not in latex
+    assert all("Problem & Outcomes" in page for page in pages) and latex.count(r"\caption") == 1
 
 
 def test_a_larger_population_returns_no_more_points():

@@ -25,9 +25,10 @@ LATEX = str.maketrans(
         "\n": " ",
         BETTER: r"$\bigtriangleup$",
         WORSE: r"$\bigtriangledown$",
-        TIED: "--",
+        TIED: "$-$",  # TeX would join dashes that follow each other into one
     }
 )
+LATEX_PAGE_ROWS = 45  # a float does not break, so further rows would fall off the page
 
 
 class Cell(NamedTuple):
@@ -68,15 +69,13 @@ class Table(NamedTuple):
         ]
         header = " & ".join(name.translate(LATEX) for name in self.header) + r" \\"
         caption = f"{self.title}. {self.note}".strip().translate(LATEX)
-        opening = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
-        ]
-        return "\n".join(
-            [*opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""]
-        )
+        opening = [r"\medskip\footnotesize", rf"\begin{{tabular}}{{{'l' * len(self.header)}}}", r"\hline", header]
+        lines = []
+        for start in range(0, len(rows) or 1, LATEX_PAGE_ROWS):
+            lines += [r"\begin{table}", r"\centering", r"(continued)\par" if start else rf"\caption{{{caption}}}"]
+            lines += [*opening, r"\hline", *rows[start : start + LATEX_PAGE_ROWS], r"\hline"]
+            lines += [r"\end{tabular}", r"\end{table}", ""]
+        return "\n".join(lines)
 
     def __rich__(self) -> "rich.table.Table":
         from rich import box, table
