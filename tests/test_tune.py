@@ -59,6 +59,7 @@ def test_the_default_is_kept_when_it_is_better(tmp_path):
     crippled = {"mutationProbability": [0.9, 1.0], "mutation": "uniform", "uniformMutationPerturbation": 5}
     tuning = autonsga.tune("ZDT1", space="paper", parameters=crippled, out=tmp_path, **QUICK | {"evaluations": 4000})
     assert tuning.verdict[0].startswith("The default is better") and tuning.winner["mutation"] == "uniform"
+    assert "the tuned one is worse on ZDT1" in tuning.verdict[1]
     assert Configuration(tmp_path / "best.txt") == tuning.best == Configuration("nsga2")
 
 

@@ -73,13 +73,14 @@ def validate(
     elif lead == 0:
         headline = "The tuned configuration is neither better nor worse than the default overall."
     names, details = comparison.problem_names, []
+    subject = "the tuned one" if lead < 0 else "it"  # after a headline about the default, "it" would mean that
     for group, members in (
         ("the training problems", names[:training]),
-        ("the test problems, which it never saw", names[training:]),
+        ("the test problems, which the tuner never saw", names[training:]),
     ):
         if members:
             own = {outcome: [name for name in problems if name in members] for outcome, problems in found.items()}
-            details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, it is {in_words(own)}.")
+            details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, {subject} is {in_words(own)}.")
     tuning = Tuning(
         default if lead < 0 else winner,
         winner,
