@@ -156,6 +156,7 @@ def test_a_scenario_fixes_narrows_and_drops(tmp_path):
         ("budget = 503\nspace = 'paper'", "at least 504"),
         ("budget = 4000\nspace = 'paper'\n[irace]\nblockSize = 9", "at least 4536"),
         ("format = 2", "Upgrade"),
+        ('format = "1"', "Write format = 1"),
         ("time = 'soon'", "not a time"),
         ("[irace]\ntestType = 'z'", "unknown testType"),
         ("[irace]\nfirstTest = 'system(1)'", "whole number"),

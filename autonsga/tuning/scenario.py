@@ -75,8 +75,9 @@ def read_settings(given: str | Path) -> dict[str, Any]:
     text = read_text(path, "scenario")
     try:
         stored = {key.lower().replace("-", "_"): value for key, value in tomllib.loads(text).items()}
-        if stored.pop("format", FORMAT) != FORMAT:
-            raise UserError(f"the format is not {FORMAT}, the only one that this autonsga reads. Upgrade it.")
+        if (version := stored.pop("format", FORMAT)) != FORMAT:
+            remedy = "Upgrade autonsga" if isinstance(version, int) and version > FORMAT else f"Write format = {FORMAT}"
+            raise UserError(f"the format is {version!r}, but this autonsga reads only the number {FORMAT}. {remedy}.")
         settings = {find("setting", key, Settings.__annotations__): value for key, value in stored.items()}
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Write lines such as budget = 2000.") from None
