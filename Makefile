@@ -17,7 +17,7 @@ lint: .venv/with-test .venv/with-lint
 	$(BIN)/mypy
 
 docs: install
-	$(BIN)/python -m autonsga.catalogue > docs/parameters.md
+	$(BIN)/python -m autonsga.algorithms.catalogue > docs/parameters.md
 
 benchmark: .venv/with-benchmark
 	$(BIN)/python benchmarks/speed.py

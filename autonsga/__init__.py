@@ -6,32 +6,32 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from autonsga.configuration import Configuration as Configuration
-    from autonsga.declaration import Integer as Integer
-    from autonsga.declaration import Real as Real
-    from autonsga.errors import ObjectiveError as ObjectiveError
-    from autonsga.errors import UserError as UserError
+    from autonsga.algorithms.configuration import Configuration as Configuration
+    from autonsga.algorithms.template import EvolutionaryAlgorithm as EvolutionaryAlgorithm
+    from autonsga.common.errors import ObjectiveError as ObjectiveError
+    from autonsga.common.errors import UserError as UserError
+    from autonsga.engine.result import Result as Result
+    from autonsga.parameters.declaration import Integer as Integer
+    from autonsga.parameters.declaration import Real as Real
     from autonsga.problems.custom import Problem as Problem
-    from autonsga.result import Result as Result
-    from autonsga.running import run as run
+    from autonsga.solving.single import run as run
     from autonsga.study.comparing import compare as compare
-    from autonsga.template import EvolutionaryAlgorithm as EvolutionaryAlgorithm
     from autonsga.tuning.explaining import explain as explain
     from autonsga.tuning.racing import tune as tune
 
 # Imported on first use, since every start of the target runner pays for what this file imports.
 _HOMES = {
-    "Configuration": "configuration",
-    "EvolutionaryAlgorithm": "template",
-    "Integer": "declaration",
-    "ObjectiveError": "errors",
+    "Configuration": "algorithms.configuration",
+    "EvolutionaryAlgorithm": "algorithms.template",
+    "Integer": "parameters.declaration",
+    "ObjectiveError": "common.errors",
     "Problem": "problems.custom",
-    "Real": "declaration",
-    "Result": "result",
-    "UserError": "errors",
+    "Real": "parameters.declaration",
+    "Result": "engine.result",
+    "UserError": "common.errors",
     "compare": "study.comparing",
     "explain": "tuning.explaining",
-    "run": "running",
+    "run": "solving.single",
     "tune": "tuning.racing",
 }
 __all__ = list(_HOMES)

@@ -10,9 +10,9 @@ from measuring import row, side_by_side, table
 from pymoo.core.problem import Problem as PymooProblem
 
 import autonsga
+from autonsga.algorithms.spaces import generate
 from autonsga.components.workspace import Workspace
 from autonsga.problems.names import resolve_one
-from autonsga.spaces import generate
 
 USUAL = ["ZDT1", "DTLZ2", "DTLZ2:m=3", "WFG4"]
 # The problem, the population and the evaluations.

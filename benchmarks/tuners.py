@@ -14,17 +14,17 @@ import numpy as np
 import autonsga
 from autonsga.batch.folder import Outcome
 from autonsga.batch.runs import Runs, fresh_seeds
+from autonsga.common.system import cores
+from autonsga.indicators.references import true_reference
 from autonsga.metamodel.bilevel import PAPER_EVALUATIONS, PAPER_PROBLEMS, SAMPLE_SEEDS, Bilevel
 from autonsga.metamodel.expectation import Expectations, Replications, Yardstick
-from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.scoring import Scorer
 from autonsga.metamodel.search import USUAL_RUNS, Proposal
 from autonsga.metamodel.space import SIX_PARAMETERS, Point, choose_space
 from autonsga.metamodel.trial import hold_trial
 from autonsga.metamodel.tuning import TRIAL_SHARE
 from autonsga.problems.names import resolve_one
-from autonsga.references import true_reference
-from autonsga.system import cores
+from autonsga.surrogates.models import MODELS
 
 BUDGET, FRESH_SEEDS, RANDOM_ENTRANTS = 3000, range(7 * 10**15, 7 * 10**15 + 50), 14
 # The metamodel paper's Table V: pop, pm, eta_m, pc, eta_c and Cpop.

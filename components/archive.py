@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from autonsga import limits
+from autonsga.common import limits
 from autonsga.components import truncation
 from autonsga.components.bounded import BoundedArchive
 from autonsga.components.hypervolume import by_contribution
@@ -12,9 +12,9 @@ from autonsga.components.population import LARGEST_OBJECTIVE
 from autonsga.components.subset import REFERENCE, subset
 from autonsga.components.unbounded import UnboundedArchive
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Choice, Component, Integer, Role
 from autonsga.native.kernel import Matrix
 from autonsga.native.step import Step
+from autonsga.parameters.declaration import Choice, Component, Integer, Role
 
 archive = Role("archive")
 ARCHIVE = Choice("externalArchive", archive, default="crowdingDistanceArchive", help="What the archive keeps")

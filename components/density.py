@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autonsga.declaration import Role
 from autonsga.native.kernel import IndexMatrix, Matrix, Vector, kernel
+from autonsga.parameters.declaration import Role
 
 density = Role("density")
 

@@ -1,8 +1,8 @@
 """Differential moves get `children` as copies of their parents, and add differences of other members to them."""
 
-from autonsga.declaration import Real, Role
 from autonsga.native.kernel import Matrix, Vector, Words, helper, kernel
 from autonsga.native.random import below, fill_uniform
+from autonsga.parameters.declaration import Real, Role
 
 differential = Role("differential", output="children")
 RATE = Real("deCrossoverRate", default=0.5, tune=(0, 1), valid=(0, 1), help="CR: the share of variables that move")

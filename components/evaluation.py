@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from autonsga import limits
+from autonsga.common import limits
+from autonsga.common.system import cores
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Integer, Role
 from autonsga.native.kernel import Matrix, Vector, kernel
 from autonsga.native.step import Step
-from autonsga.system import cores
+from autonsga.parameters.declaration import Integer, Role
 
 evaluation = Role("evaluation", output="child_objectives")
 
@@ -21,7 +21,7 @@ def sequential(run: Workspace) -> Step:
 @evaluation("parallel", space="none", workers=Integer("workers", default=cores(), valid=(1, limits.WORKERS)))
 def parallel(run: Workspace, workers: int) -> Step:
     """Share the children of each generation out among worker processes, for an expensive function."""
-    from autonsga import processes
+    from autonsga.batch import processes
 
     offspring, objectives, violation = run["offspring"], run["child_objectives"], run["child_violation"]
     pool, parcel = run.cleanup.enter_context(processes.pool(workers)), processes.pack(run.problem)
@@ -36,7 +36,7 @@ def parallel(run: Workspace, workers: int) -> Step:
 
 
 def _measure(parcel: bytes, points: Matrix) -> tuple[Matrix, Vector]:
-    from autonsga import processes
+    from autonsga.batch import processes
 
     return processes.unpack(parcel).measure(points)
 

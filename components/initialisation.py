@@ -1,9 +1,9 @@
 """Initialisations fill `children` with the first population."""
 
-from autonsga.declaration import Choice, Role
 from autonsga.native.kernel import IndexMatrix, Matrix, Vector, Words, helper, kernel
 from autonsga.native.maths import clamp
 from autonsga.native.random import below, fill_uniform, uniform
+from autonsga.parameters.declaration import Choice, Role
 
 initialisation = Role("initialisation", output="children")
 INITIALISATION = Choice("createInitialSolutions", initialisation, default="random", help="The first population")

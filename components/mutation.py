@@ -7,11 +7,11 @@ import numpy as np
 from autonsga.components.population import PROGRESS
 from autonsga.components.repair import repair
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Choice, Component, Real, Role
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, Words, flattened, helper, kernel
 from autonsga.native.maths import log2, power, whole_vectors
 from autonsga.native.random import fill_uniform
 from autonsga.native.step import Rows, Step
+from autonsga.parameters.declaration import Choice, Component, Real, Role
 
 mutation = Role("mutation", output="values")
 mutation_rate = Role("mutation rate")

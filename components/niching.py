@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from autonsga.common.simplex import lattice
 from autonsga.components.hypervolume import signature
 from autonsga.components.population import LARGEST_OBJECTIVE
 from autonsga.components.truncation import discard_least, scratch
@@ -14,7 +15,6 @@ from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, 
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
-from autonsga.simplex import lattice
 
 IDEAL, WIDTH, WORST, LAST_IDEAL, LAST_WIDTH = range(5)
 NICHE, DISTANCE, SIGNATURE = range(3)

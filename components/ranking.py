@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from autonsga.common.errors import UserError
 from autonsga.components.population import BETTER, WORSE, relate
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Role
-from autonsga.errors import UserError
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
 from autonsga.native.step import Rows, Step
+from autonsga.parameters.declaration import Role
 
 
 def _check(ranks: Indices, population_size: int) -> None:

@@ -1,10 +1,10 @@
 """Repairs bring the variables of `children` that lie outside their bounds back inside."""
 
 from autonsga.components.initialisation import between
-from autonsga.declaration import Role
 from autonsga.native.kernel import Matrix, Vector, Words, flattened, kernel
 from autonsga.native.maths import clamp
 from autonsga.native.random import uniform
+from autonsga.parameters.declaration import Role
 
 repair = Role("repair", output="children")
 

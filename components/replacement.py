@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from autonsga.common.errors import UserError
 from autonsga.components import truncation
 from autonsga.components.density import density
 from autonsga.components.hypervolume import by_contribution
 from autonsga.components.niching import by_niche
 from autonsga.components.ranking import ranking
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Choice, Component, Role
-from autonsga.errors import UserError
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, helper, kernel
 from autonsga.native.step import Rows, Step
+from autonsga.parameters.declaration import Choice, Component, Role
 
 
 def _check(discarded: Indices, population_size: int) -> None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from autonsga import limits
+from autonsga.common import limits
+from autonsga.common.errors import UserError
 from autonsga.components.population import dominates
-from autonsga.declaration import Choice, Integer, Role
-from autonsga.errors import UserError
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, kernel
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below
+from autonsga.parameters.declaration import Choice, Integer, Role
 
 
 def _check(pool: Indices, population_size: int) -> None:

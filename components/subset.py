@@ -3,11 +3,11 @@
 import numpy as np
 
 from autonsga.components.hypervolume import measuring
-from autonsga.declaration import Role
 from autonsga.native.kernel import Indices, Matrix, Vector, kernel
 from autonsga.native.maths import bits_of, copy
 from autonsga.native.ordering import build_tree, rescore
 from autonsga.native.step import Step, compiled_step
+from autonsga.parameters.declaration import Role
 
 subset = Role("subset selection")
 REFERENCE = 1.1  # on every axis, where the front spans 0 to 1

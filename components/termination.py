@@ -1,9 +1,9 @@
 """Terminations return how many more evaluations the run may make, and keep its progress up to date."""
 
-from autonsga import limits
+from autonsga.common import limits
 from autonsga.components.population import EVALUATIONS, PROGRESS, SECONDS
-from autonsga.declaration import Integer, Real, Role
 from autonsga.native.kernel import Counts, Vector, kernel
+from autonsga.parameters.declaration import Integer, Real, Role
 
 termination = Role("termination")
 DEFAULT_EVALUATIONS = 25_000

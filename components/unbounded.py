@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from autonsga.common.dominance import non_dominated
 from autonsga.components.population import LARGEST_OBJECTIVE
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Component
-from autonsga.dominance import non_dominated
 from autonsga.native.kernel import Counts, Indices, Matrix, kernel
 from autonsga.native.maths import copy
 from autonsga.native.step import Step
+from autonsga.parameters.declaration import Component
 
 LOG_ROWS = 4096
 

@@ -7,11 +7,11 @@ from autonsga.components.differential import differential
 from autonsga.components.mutation import MUTATION, mutation_step
 from autonsga.components.repair import repair
 from autonsga.components.workspace import Workspace
-from autonsga.declaration import Choice, Component, Parameter, Real, Role
 from autonsga.native.kernel import Indices, Matrix, Words, kernel
 from autonsga.native.maths import copy
 from autonsga.native.random import uniform
 from autonsga.native.step import Step
+from autonsga.parameters.declaration import Choice, Component, Parameter, Real, Role
 
 variation = Role("variation", output="children")
 VARIATION = Choice(

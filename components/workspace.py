@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from autonsga import limits
+from autonsga.common import limits
+from autonsga.common.errors import UserError, unknown
 from autonsga.components.population import HALTED, VACANT
-from autonsga.declaration import Component
-from autonsga.errors import UserError, unknown
 from autonsga.native.kernel import KERNELS, kernel
 from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, compiled_step, python_step
+from autonsga.parameters.declaration import Component
 
 # Children are bred and evaluated in chunks of about this many variables, which stay in the processor's cache.
 CHUNK_VALUES = 2048

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from autonsga.errors import UserError
-from autonsga.system import cache_folder, notify
+from autonsga.common.errors import UserError
+from autonsga.common.system import cache_folder, notify
 
 PACKAGES = ("python 3.12.*", "rpy2 >=3.6", "r-irace 4.4.*")
 PLATFORMS = ("linux-64", "osx-64", "win-64")  # those for which conda-forge builds r-irace

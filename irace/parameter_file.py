@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.conditions import holds
-from autonsga.declaration import Domain, Levels, Value
-from autonsga.errors import UserError, unknown
-from autonsga.spaces import SPACES, Dimension, Space, generate
-from autonsga.system import read_text
+from autonsga.algorithms.spaces import SPACES, Dimension, Space, generate
+from autonsga.common.errors import UserError, unknown
+from autonsga.common.system import read_text
+from autonsga.parameters.conditions import holds
+from autonsga.parameters.declaration import Domain, Levels, Value
 
 LINE = re.compile(
     r"""(?P<name>[\w.]+)\s+"(?P<label>[^"]*)"\s+(?P<kind>[coir])(?P<log>\s*,\s*log)?

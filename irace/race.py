@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
 from autonsga.irace.environment import BY_HAND, interpreters
 
 LOG = "irace.log"

@@ -23,8 +23,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from autonsga import limits
-from autonsga.errors import ObjectiveError, UserError
+from autonsga.common import limits
+from autonsga.common.errors import ObjectiveError, UserError
 
 if TYPE_CHECKING:
     from autonsga.indicators import Reference
@@ -56,8 +56,8 @@ def _number(what: str, text: str, least: int, most: int) -> int:
 
 
 def cost_of(arguments: Sequence[str]) -> float:
+    from autonsga.algorithms.configuration import DEFAULT, Configuration, pairs
     from autonsga.components.subset import thinned
-    from autonsga.configuration import DEFAULT, Configuration, pairs
     from autonsga.indicators import cost, indicator_named
     from autonsga.problems.names import USER_FILE, resolve_one
 
@@ -66,7 +66,7 @@ def cost_of(arguments: Sequence[str]) -> float:
     for flag, value in pairs(arguments[first_flag:]):
         option = JMETAL.get(flag.lower(), flag)
         if option == "--plugin":
-            from autonsga.usercode import load_plugins
+            from autonsga.files.usercode import load_plugins
 
             load_plugins([unquote(value)])
         elif option in OWN:
@@ -96,7 +96,7 @@ def cost_of(arguments: Sequence[str]) -> float:
 
 
 def _reference(problem: "BaseProblem", options: dict[str, str], evaluations: int) -> "Reference":
-    from autonsga import references
+    from autonsga.indicators import references
     from autonsga.problems.base import Benchmark
 
     if "--scale" in options:

@@ -30,5 +30,7 @@ def test_a_page_runs(here, page):
 
 
 def test_the_generated_page_is_current():
-    generated = subprocess.run([sys.executable, "-m", "autonsga.catalogue"], capture_output=True, text=True).stdout
+    generated = subprocess.run(
+        [sys.executable, "-m", "autonsga.algorithms.catalogue"], capture_output=True, text=True
+    ).stdout
     assert generated == (ROOT / "docs" / "parameters.md").read_text(), "run `make docs`"

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from autonsga import __version__
-from autonsga.errors import UserError
-from autonsga.system import notify, write_whole
+from autonsga.common.errors import UserError
+from autonsga.common.system import notify, write_whole
 
 FORMAT = 1
 JOURNAL = "journal.sqlite"

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.folder import Outcome
 from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of, fresh_seeds
-from autonsga.configuration import Configuration
-from autonsga.digest import value_digest
+from autonsga.common.digest import value_digest
+from autonsga.common.system import cache_folder, write_whole
 from autonsga.indicators import Reference
+from autonsga.indicators.references import estimate, no_reference, read_scale, scale_text
 from autonsga.problems.base import BaseProblem
-from autonsga.references import estimate, no_reference, read_scale, scale_text
-from autonsga.system import cache_folder, write_whole
 
 if TYPE_CHECKING:  # the target runner uses this module, and needs no runner
     from autonsga.batch.runner import Runner

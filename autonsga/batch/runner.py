@@ -9,13 +9,14 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import Any, Protocol
 
-from autonsga import limits, processes
+from autonsga.batch import processes
 from autonsga.batch.folder import Folder, Outcome
 from autonsga.batch.progress import Progress
-from autonsga.declaration import foreign_declarations
-from autonsga.errors import UserError, find
+from autonsga.common import limits
+from autonsga.common.errors import UserError, find
+from autonsga.common.system import cores
 from autonsga.native import library
-from autonsga.system import cores
+from autonsga.parameters.declaration import foreign_declarations
 
 CHUNK_SECONDS = 0.03  # quicker compiled tasks travel in chunks, or the messages would cost more than they do
 MOST_THREADS = 4  # beyond that, threads queue for the Python around each run

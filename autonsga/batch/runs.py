@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autonsga.algorithms.configuration import Configuration
+from autonsga.algorithms.template import EvolutionaryAlgorithm, Generation
 from autonsga.batch.folder import Outcome
 from autonsga.components.subset import thinned
-from autonsga.configuration import Configuration
+from autonsga.engine.result import Result
 from autonsga.indicators import Reference, cost
+from autonsga.indicators.references import true_reference
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
-from autonsga.references import true_reference
-from autonsga.result import Result
-from autonsga.template import EvolutionaryAlgorithm, Generation
 
 SNAPSHOTS = 10
 # irace's seeds stay below 2^31, so each of these ranges is fresh to the race and to the others.

@@ -8,11 +8,11 @@ from typing import Any, TypedDict
 from autonsga.batch.folder import Folder
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs
-from autonsga.declaration import foreign_declarations
-from autonsga.digest import value_digest
-from autonsga.errors import refuse_unknown
+from autonsga.common.digest import value_digest
+from autonsga.common.errors import refuse_unknown
 from autonsga.indicators import Reference
-from autonsga.references import true_reference
+from autonsga.indicators.references import true_reference
+from autonsga.parameters.declaration import foreign_declarations
 
 
 class Execution(TypedDict, total=False):

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TextIO
 
-from autonsga.errors import ObjectiveError, UserError
+from autonsga.common.errors import ObjectiveError, UserError
 
 
 def reserve_stdout() -> TextIO:

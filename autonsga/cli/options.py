@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from autonsga.system import notify
+from autonsga.common.system import notify
 
 if TYPE_CHECKING:
     from autonsga.batch.session import Execution
@@ -44,7 +44,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 def load(plugins: list[Path] | None) -> None:
     if plugins:
-        from autonsga.usercode import load_plugins
+        from autonsga.files.usercode import load_plugins
 
         load_plugins(plugins)
 

@@ -17,14 +17,14 @@ from autonsga.cli.options import (
     Seed,
     given,
 )
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
 
 
 class RunCommand(TyperCommand):
     """Its help also lists the algorithm's flags, which come from the components' declarations."""
 
     def format_epilog(self, context: Any, formatter: Any) -> None:
-        from autonsga.catalogue import flag_rows
+        from autonsga.algorithms.catalogue import flag_rows
 
         with formatter.section("The algorithm's flags"):
             formatter.write_dl(
@@ -53,8 +53,8 @@ def run(
 
     For a problem without a reference front, it prints the front as CSV, unless --front saves it.
     """
+    from autonsga.algorithms.configuration import pairs
     from autonsga.cli.solving import solve
-    from autonsga.configuration import pairs
 
     options = given(seed=seed, evaluations=evaluations, seconds=seconds, workers=workers, indicator=indicator)
     options |= given(reference_front=reference_front, front=front, plot=plot, plugins=plugins, overwrite=overwrite)
@@ -79,10 +79,9 @@ def indicators(
     """Measure a front against a reference front."""
     import numpy as np
 
-    from autonsga import references
-    from autonsga.errors import find
-    from autonsga.fronts import read_front
-    from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure
+    from autonsga.common.errors import find
+    from autonsga.files.fronts import read_front
+    from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure, references
     from autonsga.problems.names import resolve_one
 
     output = reserve_stdout()

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from autonsga import references, running
+from autonsga.algorithms.configuration import DEFAULT, Configuration, pairs, parameter_named, presets
 from autonsga.cli import reserve_stdout
-from autonsga.configuration import DEFAULT, Configuration, pairs, parameter_named, presets
-from autonsga.errors import UserError
-from autonsga.fronts import front_files, write_front
-from autonsga.indicators import indicator_named
+from autonsga.common.errors import UserError
+from autonsga.common.system import notify, write_whole
+from autonsga.files.fronts import front_files, write_front
+from autonsga.indicators import indicator_named, references
 from autonsga.problems.names import resolve_one
-from autonsga.system import notify, write_whole
+from autonsga.solving import single as running
 
 PLAIN_OPTIONS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("--problem", "--config", "--indicator"), str),
@@ -65,7 +65,7 @@ def solve(
         raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
     name, output = indicator_named(indicator or "relative_hv"), reserve_stdout()
     if plugins:
-        from autonsga.usercode import load_plugins
+        from autonsga.files.usercode import load_plugins
 
         load_plugins(plugins)
     solved, base = resolve_one(problem), Configuration(config)

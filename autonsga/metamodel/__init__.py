@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
 
 if TYPE_CHECKING:
     from autonsga.metamodel.studying import study as study

@@ -7,21 +7,21 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from autonsga import limits
 from autonsga.batch.pilot import PILOT_RUNS, run_pilots
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
+from autonsga.common import limits
+from autonsga.common.errors import UserError, find, refuse_unknown
+from autonsga.common.naming import distinct
 from autonsga.components.archive import RESULT_SIZE
-from autonsga.errors import UserError, find, refuse_unknown
 from autonsga.indicators import Reference
+from autonsga.indicators.references import known_references
 from autonsga.irace.parameter_file import parameter_text
-from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.space import choose_space
-from autonsga.naming import distinct
 from autonsga.problems.names import resolve
-from autonsga.references import known_references
 from autonsga.study.comparing import common_size
+from autonsga.surrogates.models import MODELS
 from autonsga.tuning.scenario import LARGEST_SEED
 
 PAPER_PROBLEMS, PAPER_EVALUATIONS = ("ZDT1", "ZDT2", "ZDT3", "ZDT4"), 5000

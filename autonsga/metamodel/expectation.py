@@ -9,11 +9,11 @@ from autonsga.batch.folder import Outcome
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.indicators import Reference, hypervolume
+from autonsga.indicators.references import true_reference
 from autonsga.metamodel.space import NumericSpace, Point
 from autonsga.native.kernel import Matrix
-from autonsga.problems import zdt
 from autonsga.problems.base import BaseProblem, Benchmark
-from autonsga.references import true_reference
+from autonsga.problems.benchmarks import zdt
 
 RESPONSES = ("igd", "hv")
 PAPER_CORNERS = {"ZDT1": (11, 11), "ZDT2": (11, 11), "ZDT3": (11, 11), "ZDT4": (11, 400)}

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from autonsga.common.naming import listed
 from autonsga.metamodel.expectation import RESPONSES
 from autonsga.metamodel.ranking import Standing, agreement_with_paper, mean_ranks, standing
 from autonsga.metamodel.space import Point
-from autonsga.naming import listed
 from autonsga.native.kernel import Matrix, Vector
 
 MEASURES = ("error", "seconds")

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from autonsga.batch.folder import Outcome
-from autonsga.digest import value_digest
-from autonsga.metamodel.models import MODELS
+from autonsga.common.digest import value_digest
+from autonsga.common.naming import listed
 from autonsga.metamodel.space import latin_hypercube
-from autonsga.naming import listed
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.surrogates.models import MODELS
 
 Predictor = Callable[[Matrix], Vector]
 SCREENED_POINTS, STARTS, STEP = 2000, 5, 1e-6

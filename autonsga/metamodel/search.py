@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autonsga.batch.runs import fresh_seeds
-from autonsga.fronts import csv_text
+from autonsga.files.fronts import csv_text
 from autonsga.metamodel.bilevel import SAMPLE_SEEDS, Bilevel
 from autonsga.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
 from autonsga.metamodel.scoring import LogScale, Scorer, shown_sign

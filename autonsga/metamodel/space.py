@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.configuration import DEFAULT, Configuration, parameter_named
-from autonsga.declaration import Integer, Levels, Real
-from autonsga.errors import UserError
+from autonsga.algorithms.configuration import DEFAULT, Configuration, parameter_named
+from autonsga.algorithms.spaces import DIGITS, Dimension, Space
+from autonsga.common.errors import UserError
 from autonsga.irace.parameter_file import load_space
 from autonsga.native.kernel import Matrix
-from autonsga.spaces import DIGITS, Dimension, Space
+from autonsga.parameters.declaration import Integer, Levels, Real
 
 SIX_PARAMETERS = Path(__file__).with_name("six-parameters.txt")
 Point = tuple[float, ...]  # a value for each dimension that varies

@@ -7,16 +7,16 @@ from itertools import product
 import numpy as np
 from scipy.stats import rankdata
 
-from autonsga.fronts import csv_text
+from autonsga.files.fronts import csv_text
+from autonsga.files.table import BEST, TIED, Cell, Table, table_files
 from autonsga.indicators import INDICATORS
 from autonsga.metamodel.expectation import RESPONSES
 from autonsga.metamodel.findings import MEASURES, Study
-from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.ranking import PAPER_ORDER
 from autonsga.study.plots import Picture, colour, draw_boxes
 from autonsga.study.report import Block, Section, render
 from autonsga.study.statistics import LEVEL
-from autonsga.study.table import BEST, TIED, Cell, Table, table_files
+from autonsga.surrogates.models import MODELS
 
 BOXED_SIZE, MOST_DOTS = 400, 6000
 TITLES = {"igd": "IGD", "hv": "the hypervolume"}

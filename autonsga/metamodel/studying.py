@@ -6,20 +6,20 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from autonsga import limits
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import fresh_seeds
-from autonsga.errors import UserError
-from autonsga.fronts import csv_text
+from autonsga.common import limits
+from autonsga.common.errors import UserError
+from autonsga.files.fronts import csv_text
 from autonsga.indicators import INDICATORS
 from autonsga.metamodel.bilevel import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS, Bilevel, Options, dead_end
 from autonsga.metamodel.expectation import RESPONSES, Expectations
 from autonsga.metamodel.findings import MEASURES, Layout, Study, TestedOptimum
 from autonsga.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
-from autonsga.metamodel.models import MODELS
 from autonsga.metamodel.space import Point
 from autonsga.metamodel.study_report import study_files
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.surrogates.models import MODELS
 
 PAPER = Layout(sizes=(100, 200, 300, 400, 500), test_size=100, designs=10, runs=50, holdouts=10, scaled=False)
 QUICK = PAPER._replace(designs=3, runs=10, holdouts=3, scaled=True)

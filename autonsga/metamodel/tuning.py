@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, Unpack
 
-from autonsga import limits
 from autonsga.batch.pilot import pilot_tasks
 from autonsga.batch.runs import Runs
+from autonsga.common import limits
+from autonsga.files.table import Table, table_files
 from autonsga.indicators import DEFAULT_COST, indicator_named
 from autonsga.metamodel.bilevel import MOST_SEEDS, Bilevel, Options, dead_end
 from autonsga.metamodel.scoring import Scorer
 from autonsga.metamodel.search import Proposal, Search
 from autonsga.metamodel.trial import Candidate, hold_trial
 from autonsga.metamodel.tuning_report import search_sections, trial_summary, trial_table
-from autonsga.problems import zdt
-from autonsga.study.table import Table, table_files
+from autonsga.problems.benchmarks import zdt
 from autonsga.tuning.scenario import DEFAULT_BUDGET, VALIDATION_RUNS
 from autonsga.tuning.validation import Tuning, keep_best_fronts, validate, write_report
 

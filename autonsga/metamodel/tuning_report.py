@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
+from autonsga.files.table import BEST, TIED, Cell, Table
 from autonsga.indicators import INDICATORS
 from autonsga.metamodel.fitting import CURVE_SHARES
 from autonsga.metamodel.scoring import DISTANCES, shown_sign
@@ -16,7 +17,6 @@ from autonsga.native.kernel import Vector
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section
 from autonsga.study.summaries import MARKS_NOTE, marks
-from autonsga.study.table import BEST, TIED, Cell, Table
 
 MOST_DOTS, SHOWN_SHARE = 300, 0.98
 

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
+from autonsga.common.system import cache_folder, cores, notify, write_whole
 from autonsga.native.kernel import KERNELS
-from autonsga.system import cache_folder, cores, notify, write_whole
 
 PACKAGE = Path(__file__).parent.parent
 # Every kernel, helper and constant that ends up in machine code is defined in one of these.
-SOURCES = ("native/*.py", "components/*.py", "problems/*.py", "smpso.py", "template.py")
+SOURCES = ("native/*.py", "components/*.py", "problems/benchmarks/*.py", "algorithms/template.py")
 MOST_COMPILERS = 4
 
 _loading = threading.Lock()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autonsga.common.errors import UserError
 from autonsga.components.evaluation import in_chunks
 from autonsga.components.workspace import WORK_LINES, Workspace
-from autonsga.errors import UserError
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.step import Step, compiled_step

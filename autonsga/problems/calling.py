@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.errors import ObjectiveError, UserError
+from autonsga.common.errors import ObjectiveError, UserError
 from autonsga.native.kernel import Matrix, Vector
 
 

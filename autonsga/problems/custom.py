@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autonsga import limits
+from autonsga.common import limits
+from autonsga.common.digest import value_digest
+from autonsga.common.errors import UserError, find
 from autonsga.components.workspace import Workspace
-from autonsga.digest import value_digest
-from autonsga.errors import UserError, find
+from autonsga.files.usercode import Source
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.step import Step
 from autonsga.problems.base import BaseProblem, numbered
 from autonsga.problems.calling import Caller
-from autonsga.usercode import Source
 
 Picked = bool | str | int | Iterable[bool | str | int]
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.errors import UserError, unknown
+from autonsga.common.errors import UserError, unknown
+from autonsga.files.usercode import Source, execute, read_source
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.custom import Problem
-from autonsga.usercode import Source, execute, read_source
 
 EQUALITY_TOLERANCE = 1e-4  # pymoo's
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from autonsga.errors import UserError, find
-from autonsga.problems import dtlz, wfg, zdt
+from autonsga.common.errors import UserError, find
 from autonsga.problems.base import BaseProblem
+from autonsga.problems.benchmarks import dtlz, wfg, zdt
 
 FAMILIES = {"WFG": wfg, "DTLZ": dtlz, "ZDT": zdt}
 MEMBERS = {f"{family}{number}": (module, number) for family, module in FAMILIES.items() for number in module.NUMBERS}
@@ -19,7 +19,7 @@ def resolve(given: Any) -> list[BaseProblem]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         problems = list({id(problem): problem for one in given for problem in resolve(one)}.values())
         if origins := [origin for problem in problems if (origin := getattr(problem, "origin", None))]:
-            from autonsga.usercode import check_apart
+            from autonsga.files.usercode import check_apart
 
             check_apart(source for source, _ in origins)
         return problems

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from autonsga import limits
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
+from autonsga.common import limits
+from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
 from autonsga.components.termination import DEFAULT_EVALUATIONS
-from autonsga.configuration import Configuration
-from autonsga.errors import UserError
+from autonsga.files.table import table_files
 from autonsga.indicators import DEFAULT_COST, indicator_named
+from autonsga.indicators.references import known_references
 from autonsga.problems.names import resolve
-from autonsga.references import known_references
 from autonsga.study.comparison import Comparison, run_comparison
 from autonsga.study.report import comparison_sections, render, seed_range
 from autonsga.study.summaries import all_tables, verdict
-from autonsga.study.table import table_files
 
 DEFAULT_RUNS = 25
 

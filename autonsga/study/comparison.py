@@ -8,18 +8,18 @@ from itertools import islice
 
 import numpy as np
 
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.folder import Outcome
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
-from autonsga.configuration import Configuration
-from autonsga.fronts import csv_text, front_files
+from autonsga.common.naming import distinct, file_name
+from autonsga.common.system import cores
+from autonsga.files.fronts import csv_text, front_files
 from autonsga.indicators import DEFAULT_COST, INDICATORS, Reference, cost
-from autonsga.naming import distinct, file_name
+from autonsga.indicators.references import estimate
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
-from autonsga.references import estimate
 from autonsga.study.statistics import Contest, Losses, contests
-from autonsga.system import cores
 
 TRACED_SEEDS = 5  # the runs whose convergence is followed
 LONGEST_LABEL = 24

@@ -12,10 +12,10 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
 from autonsga import __version__
+from autonsga.files.table import Table
 from autonsga.indicators import INDICATORS
 from autonsga.study.comparison import TRACED_SEEDS, Comparison
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour, draw_boxes, draw_convergence, draw_fronts
-from autonsga.study.table import Table
 
 
 class Block(NamedTuple):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from autonsga.common.naming import listed
+from autonsga.files.table import BEST, BETTER, SECOND, TIED, WORSE, Cell, Table
 from autonsga.indicators import INDICATORS
-from autonsga.naming import listed
 from autonsga.native.kernel import Vector
 from autonsga.study.comparison import Comparison
 from autonsga.study.statistics import LEVEL, contests, fewest_runs, friedman, quartiles
-from autonsga.study.table import BEST, BETTER, SECOND, TIED, WORSE, Cell, Table
 
 MARKS_NOTE = "Bold is the best and italic the second best."
 

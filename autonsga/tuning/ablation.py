@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import ABLATION_SEEDS, Runs, Task, flags_of, fresh_seeds
-from autonsga.configuration import Configuration
-from autonsga.declaration import Value
+from autonsga.parameters.declaration import Value
 
 MOST_STEPS, RETRIED, MOST_NAMED = 8, 3, 3
 ENOUGH = 0.97  # of the whole gain; the changes that remain then are one last step

@@ -8,7 +8,7 @@ import numpy as np
 from autonsga.batch.progress import duration
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
 from autonsga.irace.files import minimum_budget
 from autonsga.study.statistics import fewest_runs
 from autonsga.tuning.ablation import USUAL_CONFIGURATIONS

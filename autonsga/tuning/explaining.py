@@ -4,19 +4,19 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-from autonsga import limits
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.folder import Folder
 from autonsga.batch.runs import Runs
 from autonsga.batch.session import Execution, session
-from autonsga.configuration import Configuration
-from autonsga.errors import UserError
+from autonsga.common import limits
+from autonsga.common.errors import UserError
+from autonsga.common.naming import listed
+from autonsga.files.table import Table
+from autonsga.files.usercode import load_plugins
 from autonsga.indicators import INDICATORS
-from autonsga.naming import listed
+from autonsga.indicators.references import parse_scale, scale_text
 from autonsga.problems.names import resolve
-from autonsga.references import parse_scale, scale_text
-from autonsga.study.table import Table
 from autonsga.tuning.ablation import USUAL_CONFIGURATIONS, Step, ablate
-from autonsga.usercode import load_plugins
 
 NOTE = "explanation"
 DEFAULT_RUNS = 10

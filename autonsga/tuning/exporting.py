@@ -9,12 +9,12 @@ from autonsga.batch.folder import check_free
 from autonsga.batch.pilot import PILOT_RUNS, with_scales
 from autonsga.batch.runs import Runs
 from autonsga.batch.session import session
-from autonsga.errors import UserError
+from autonsga.common.errors import UserError
+from autonsga.common.naming import distinct, file_name
+from autonsga.common.system import write_whole
+from autonsga.indicators.references import scale_text, true_reference
 from autonsga.irace.files import irace_files
-from autonsga.naming import distinct, file_name
 from autonsga.problems.base import Benchmark
-from autonsga.references import scale_text, true_reference
-from autonsga.system import write_whole
 from autonsga.tuning.scenario import Scenario
 
 RUNNER = "autonsga-target-runner"

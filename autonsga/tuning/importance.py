@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autonsga.configuration import Configuration
+from autonsga.algorithms.configuration import Configuration
 from autonsga.tuning.record import Record
 
 BINS = 5

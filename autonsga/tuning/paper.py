@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from autonsga import limits
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
+from autonsga.common import limits
 from autonsga.components.termination import DEFAULT_EVALUATIONS
-from autonsga.configuration import Configuration
+from autonsga.files.table import Table, table_files
+from autonsga.indicators.references import known_references
 from autonsga.problems.names import resolve
-from autonsga.references import known_references
 from autonsga.study.comparing import comparison_files
 from autonsga.study.comparison import run_comparison
 from autonsga.study.summaries import medians, rank_sum_tests
-from autonsga.study.table import Table, table_files
 from autonsga.tuning.racing import tune_scenario
 from autonsga.tuning.scenario import Scenario
 

@@ -8,15 +8,15 @@ from autonsga.batch.pilot import PILOT_RUNS, pilot_tasks, run_pilots
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.batch.session import Execution, describe, session
-from autonsga.errors import UserError, refuse_unknown
-from autonsga.fronts import csv_text
+from autonsga.common.errors import UserError, refuse_unknown
+from autonsga.common.naming import distinct, file_name
+from autonsga.common.system import write_whole
+from autonsga.files.fronts import csv_text
+from autonsga.files.table import table_files
+from autonsga.indicators.references import scale_text
 from autonsga.irace.files import irace_files
 from autonsga.irace.parameter_file import parameter_text
 from autonsga.irace.race import Race
-from autonsga.naming import distinct, file_name
-from autonsga.references import scale_text
-from autonsga.study.table import table_files
-from autonsga.system import write_whole
 from autonsga.tuning.ablation import ablate
 from autonsga.tuning.budgeting import RACE_SHARE, VALIDATION_SHARE, Plan, plan_by_runs, plan_by_time
 from autonsga.tuning.explaining import Explanation, remember

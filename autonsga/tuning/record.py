@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from autonsga.configuration import Configuration
-from autonsga.fronts import csv_text
+from autonsga.algorithms.configuration import Configuration
+from autonsga.files.fronts import csv_text
 from autonsga.native.kernel import Vector
 
 

@@ -9,19 +9,19 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from autonsga import limits
+from autonsga.algorithms.configuration import DEFAULT, Configuration, presets
+from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
+from autonsga.common import limits
+from autonsga.common.errors import UserError, find
+from autonsga.common.system import read_text
 from autonsga.components.termination import DEFAULT_EVALUATIONS
-from autonsga.configuration import DEFAULT, Configuration, presets
-from autonsga.declaration import Value
-from autonsga.errors import UserError, find
+from autonsga.files.usercode import load_plugins
 from autonsga.indicators import DEFAULT_COST, indicator_named
+from autonsga.indicators.references import known_references
 from autonsga.irace.files import checked_settings, minimum_budget
 from autonsga.irace.parameter_file import load_space
+from autonsga.parameters.declaration import Value
 from autonsga.problems.names import USER_FILE, resolve
-from autonsga.references import known_references
-from autonsga.spaces import DEFAULT_SPACE, SPACES
-from autonsga.system import read_text
-from autonsga.usercode import load_plugins
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent.parent / "scenarios"

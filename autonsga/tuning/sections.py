@@ -2,9 +2,9 @@
 
 from itertools import accumulate
 
+from autonsga.files.table import Table
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section
-from autonsga.study.table import Table
 from autonsga.tuning.explaining import Explanation
 from autonsga.tuning.record import Record
 

@@ -8,22 +8,22 @@ from itertools import chain
 
 import numpy as np
 
+from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import VALIDATION_SEEDS, Runs, Task, fresh_seeds
+from autonsga.common.naming import distinct, file_name
 from autonsga.components.subset import thinned
 from autonsga.components.termination import DEFAULT_EVALUATIONS
-from autonsga.configuration import Configuration
-from autonsga.fronts import front_files
+from autonsga.files.fronts import front_files
+from autonsga.files.table import BEST, TIED, Cell, Table, table_files
 from autonsga.indicators import Reference
-from autonsga.naming import distinct, file_name
+from autonsga.indicators.references import pooled
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
-from autonsga.references import pooled
 from autonsga.study.comparison import Comparison, comparison_tasks, run_comparison
 from autonsga.study.plots import front_file
 from autonsga.study.report import Block, Section, comparison_sections, render, seed_range
 from autonsga.study.summaries import all_tables, basis, caveat, in_words, lead_of, outcomes_between, remarks
-from autonsga.study.table import BEST, TIED, Cell, Table, table_files
 
 MOST_FRONT_POINTS = 1000
 

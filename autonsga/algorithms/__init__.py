@@ -1,0 +1,1 @@
+"""How flags assemble each family of algorithms."""

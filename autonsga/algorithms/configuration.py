@@ -1,0 +1,182 @@
+"""A configuration: values for flags, from a preset, a file, a string or a mapping."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from autonsga.algorithms.families import ALGORITHM
+from autonsga.algorithms.template import EvolutionaryAlgorithm
+from autonsga.common.errors import UserError, find, unknown
+from autonsga.common.system import read_text
+from autonsga.parameters.declaration import ROLES, Choice, Component, Parameter, Value, walk
+
+PRESETS = Path(__file__).parent.parent / "scenarios" / "presets"
+DEFAULT = "nsga2"
+
+
+@cache
+def presets() -> dict[str, str]:
+    """The text of each preset, whose first line says what it is."""
+    return {path.stem: path.read_text(encoding="utf-8") for path in sorted(PRESETS.glob("*.txt"), key=lambda p: p.stem)}
+
+
+def parameters() -> dict[str, Parameter]:
+    """Every parameter, under each spelling of its flag in lower case."""
+    return _parameters(tuple(declaration for role in ROLES.values() for declaration in role.declarations.values()))
+
+
+@cache
+def _parameters(declarations: object) -> dict[str, Parameter]:
+    known: dict[str, Parameter] = {}
+    for parameter in walk(ALGORITHM):
+        for spelling in (parameter.flag, *parameter.aliases):
+            known.setdefault(spelling.lower(), parameter)
+    return known
+
+
+def parameter_named(flag: str, other_options: Sequence[str] = ()) -> Parameter:
+    known = parameters()
+    if (key := flag.lstrip("-").lower()) not in known:
+        flags = [*(f"--{parameter.flag}" for parameter in known.values()), *other_options]
+        raise unknown("flag", f"--{flag.lstrip('-')}", flags, "See `autonsga list components`")
+    return known[key]
+
+
+def pairs(words: Sequence[str]) -> list[tuple[str, str]]:
+    """The flags and values in `--flag value` and `--flag=value`."""
+    found, rest = [], list(reversed(words))
+    while rest:
+        word = rest.pop()
+        flag, equals, value = word.partition("=")
+        if not flag.startswith("--"):
+            raise UserError(f"expected a flag such as --crossover, but found '{word}'. Write --flag value pairs.")
+        if not equals:
+            if not rest or rest[-1].startswith("--"):
+                raise UserError(f"{flag} has no value. Write {flag} VALUE.")
+            value = rest.pop()
+        found.append((flag, value))
+    return found
+
+
+def _words(text: str) -> list[str]:
+    """The words of a file of flags, less its comments, a title, and the ID with which irace starts its lines."""
+    lines = [line.partition("#")[0].translate(str.maketrans("\"'\\", "   ")).split() for line in text.splitlines()]
+    while lines and not any(word.startswith("-") or word.lower() in parameters() for word in lines[0][:2]):
+        lines.pop(0)
+    words = [word for line in lines for word in line]
+    return words[1:] if words and words[0].isdigit() else words
+
+
+class Configuration(Mapping[str, Value]):
+    """Values for some flags. The others keep their defaults. `str()` gives the `--flag value` pairs that count."""
+
+    def __init__(self, given: Any = DEFAULT) -> None:
+        self._values: dict[str, Value] = {}
+        if isinstance(given, Configuration):
+            self._values = dict(given._values)
+        elif isinstance(given, Mapping):
+            self._set(list(given.items()))
+        elif not isinstance(given, str | os.PathLike):
+            raise UserError(f"{given!r} is no configuration. Give a preset, a file, a string of flags or a mapping.")
+        elif (text := os.fspath(given)).lstrip().startswith("--"):
+            self._set(pairs(_words(text)))
+        elif text.lower() in presets():
+            self._values = _preset(text.lower())._values
+        elif os.path.exists(text) or "." in text or os.sep in text:
+            self._read(text)
+        else:
+            find("preset", text, presets(), "See `autonsga list presets`, or give a file of flags")
+
+    def _read(self, path: str) -> None:
+        words = _words(read_text(path, "configuration file"))
+        try:
+            found = pairs(words)
+            if not found:
+                raise UserError("there are no flags. Write pairs such as --crossover SBX.")
+            if len(dict(found)) < len(set(found)):
+                raise UserError("a flag has two different values. Keep one configuration in a file.")
+            self._set(found)
+        except UserError as error:
+            raise UserError(f"in {path}, {error}") from None
+
+    def _set(self, flags: Sequence[tuple[str, Any]], other_options: Sequence[str] = ()) -> None:
+        changes = {}
+        for flag, value in flags:
+            parameter = parameter_named(str(flag), other_options)
+            changes[parameter.flag] = parameter.parse(value)
+        for choice in parameters().values():
+            if isinstance(choice, Choice) and choice.implied and choice.flag not in changes:
+                named = {
+                    child.flag: name
+                    for name, declaration in choice.role.declarations.items()
+                    for child in declaration.parameters.values()
+                    if child.flag in changes
+                }
+                if len(named) > 1:
+                    raise UserError(f"--{' and --'.join(named)} set the same thing. Give one of them.")
+                changes.update((choice.flag, name) for name in named.values())
+        self._values = self._values | changes
+
+    def changed(self, flags: Mapping[str, Any] | str, other_options: Sequence[str] = ()) -> "Configuration":
+        """A copy with these flags set. A misspelt flag is also matched against `other_options`."""
+        other = Configuration(self)
+        # As a mapping, a configuration hides its idle flags, which may count here.
+        values = Configuration(flags)._values if isinstance(flags, Configuration | str) else flags
+        other._set(list(values.items()), other_options)
+        return other
+
+    def active(self) -> dict[str, Value]:
+        """The value of every flag that has an effect, defaults included."""
+        values: dict[str, Value] = {}
+        self._resolve(ALGORITHM, values)
+        return values
+
+    def idle(self) -> list[str]:
+        """The given flags that have no effect, because their component is not selected."""
+        active = self.active()
+        return [flag for flag in self._values if flag not in active]
+
+    def _resolve(self, parameter: Parameter, values: dict[str, Value]) -> Any:
+        value = values[parameter.flag] = self._values.get(parameter.flag, parameter.default)
+        if not isinstance(parameter, Choice):
+            return value
+        declaration = parameter.role.declarations[str(value)]
+        settings = {name: self._resolve(child, values) for name, child in declaration.parameters.items()}
+        return Component(parameter.role, declaration.function, settings)
+
+    def algorithm(self, **others: Any) -> EvolutionaryAlgorithm:
+        """The template, assembled. `others` are further arguments of `EvolutionaryAlgorithm`."""
+        root = self._resolve(ALGORITHM, {})
+        return EvolutionaryAlgorithm(**root.function(**root.settings) | others)
+
+    def __getitem__(self, flag: str) -> Value:
+        return self._values[flag]
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def __iter__(self) -> Iterator[str]:
+        given = [flag for flag in self.active() if flag in self._values]
+        for flag in given:
+            choice = parameter_named(flag)
+            is_implied = (
+                isinstance(choice, Choice) and choice.implied and sum(one.flag in given for one in walk(choice)) > 1
+            )
+            if not is_implied:
+                yield flag
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __str__(self) -> str:
+        return " ".join(f"--{flag} {value}" for flag, value in self.items())
+
+    def __repr__(self) -> str:
+        return f"Configuration({str(self)!r})"
+
+
+@cache
+def _preset(name: str) -> Configuration:
+    return Configuration(" ".join(_words(presets()[name])))

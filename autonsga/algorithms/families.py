@@ -1,0 +1,107 @@
+"""The root of the tree of parameters: how flags assemble the template."""
+
+from typing import Any
+
+from autonsga.common import limits
+from autonsga.components import swarm as smpso
+from autonsga.components.archive import ARCHIVE, RESULT_SIZE, crowding_archive
+from autonsga.components.initialisation import INITIALISATION
+from autonsga.components.mutation import MUTATION
+from autonsga.components.replacement import REPLACEMENT
+from autonsga.components.selection import SELECTION
+from autonsga.components.variation import VARIATION
+from autonsga.parameters.declaration import Choice, Component, Integer, Levels, Real, Role
+
+algorithm, result, offspring = Role("algorithm"), Role("result"), Role("offspring size")
+ALGORITHM = Choice("algorithm", algorithm, default="NSGAII", help="The kind of algorithm")
+SIZES = (1, limits.POPULATION)
+
+
+@result(
+    "externalArchive",
+    space="paper",
+    size=Integer(
+        "populationSizeWithArchive",
+        default=100,
+        tune=(10, 400),
+        log=True,
+        paper=Levels(10, 20, 50, 100, 200, 400),
+        valid=SIZES,
+        help="The size of the population beside an archive",
+    ),
+    archive=ARCHIVE,
+)
+def external_archive(size: int, archive: Component) -> tuple[int, Component | None]:
+    """Return the contents of an archive."""
+    return size, archive
+
+
+@result("population", space="paper", size=RESULT_SIZE)
+def population(size: int) -> tuple[int, Component | None]:
+    """Return the last population."""
+    return size, None
+
+
+@offspring(
+    "absolute",
+    space="paper",
+    size=Integer(
+        "offspringPopulationSize",
+        default=100,
+        tune=(1, 400),
+        log=True,
+        paper=Levels(1, 5, 10, 20, 50, 100, 200, 400),
+        valid=SIZES,
+        help="Children in a generation",
+    ),
+)
+def absolute_offspring(population_size: int, size: int) -> int:
+    """A number of children."""
+    return size
+
+
+@offspring(
+    "relative",
+    space="none",
+    share=Real("offspringFraction", default=1.0, valid=(0, limits.POPULATION), help="Children for each parent"),
+)
+def relative_offspring(population_size: int, share: float) -> int:
+    """A share of the population's size, and at least one child."""
+    return max(1, int(share * population_size + 0.5))
+
+
+@algorithm(
+    "NSGAII",
+    space="paper",
+    result=Choice("algorithmResult", result, default="population", help="What the run returns"),
+    offspring=Choice("offspringRule", offspring, default="relative", implied=True, help="How their number is given"),
+    initialisation=INITIALISATION,
+    variation=VARIATION,
+    selection=SELECTION,
+    replacement=REPLACEMENT,
+)
+def nsga2(result: Component, offspring: Component, **components: Component) -> dict[str, Any]:
+    """Selection, variation and replacement: NSGA-II and its relatives."""
+    size, archive = result.function(**result.settings)
+    children = offspring.function(size, **offspring.settings)
+    return {"population_size": size, "offspring_size": children, "archive": archive, **components}
+
+
+@algorithm(
+    "SMPSO",
+    space="none",
+    swarm=Integer("swarmSize", default=100, valid=SIZES, help="The number of particles"),
+    size=RESULT_SIZE,
+    initialisation=INITIALISATION,
+    **MUTATION,
+)
+def particle_swarm(swarm: int, size: int, initialisation: Component, **mutation: Component) -> dict[str, Any]:
+    """A speed-constrained particle swarm, whose leaders are a crowding archive (Nebro et al., 2009)."""
+    return {
+        "population_size": swarm,
+        "initialisation": initialisation,
+        "selection": smpso.no_selection,
+        "variation": Component(VARIATION.role, smpso.flight, mutation),
+        "replacement": smpso.personal_best,
+        "archive": crowding_archive(size=size),
+    }

@@ -1,0 +1,1 @@
+"""Fronts, tables and the user's code, as files."""

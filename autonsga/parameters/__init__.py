@@ -1,0 +1,1 @@
+"""Declarations of components and their flags, and spaces over them."""

@@ -1,0 +1,188 @@
+"""One declaration for each component. Its flags, help, validation, irace lines, docs and contract tests follow."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from autonsga.common.errors import UserError, find, refuse_unknown
+
+Value = str | int | float
+
+
+class Levels(tuple[Value, ...]):
+    """A domain that lists its values, where a plain pair gives a range."""
+
+    def __new__(cls, *values: Value) -> "Levels":
+        return super().__new__(cls, values)
+
+    def __getnewargs__(self) -> tuple[Value, ...]:
+        return tuple(self)
+
+
+Domain = tuple[float, float] | Levels
+
+
+class Real:
+    """A numeric flag. It may take the `valid` range, and a tuning tries the `tune` range, on a log scale if `log`.
+
+    `paper` is its domain in the paper's space, where that differs. Without `tune`, tunings leave it alone.
+    """
+
+    def __init__(
+        self,
+        flag: str,
+        *,
+        default: float,
+        tune: Domain | None = None,
+        valid: tuple[float, float] = (0, math.inf),
+        paper: Domain | None = None,
+        log: bool = False,
+        help: str = "",
+        aliases: tuple[str, ...] = (),
+    ) -> None:
+        self.flag, self.default, self.help, self.aliases = flag, default, help, aliases
+        self.tune, self.valid, self.paper, self.log = tune, valid, paper, log
+
+    def parse(self, given: Any) -> Value:
+        try:
+            number = math.nan if isinstance(given, bool) else float(given)
+        except (TypeError, ValueError):
+            number = math.nan
+        whole = isinstance(self, Integer)
+        if not (math.isfinite(number) and self.valid[0] <= number <= self.valid[1]) or (whole and number % 1):
+            raise UserError(f"--{self.flag} must be {self.accepts()}, not '{given}'.")
+        return int(number) if whole else number
+
+    def accepts(self) -> str:
+        low, high = self.valid
+        kind = "a whole number" if isinstance(self, Integer) else "a number"
+        return f"{kind} of at least {low:g}" if high == math.inf else f"{kind} from {low:g} to {high:g}"
+
+
+class Integer(Real):
+    """A flag that takes whole numbers."""
+
+
+class Choice:
+    """A flag that selects one component of a role.
+
+    An `implied` one need not be given: a flag of one of its components selects that component.
+    A `listed` one has a line in irace's file even when it has only one component to choose from.
+    """
+
+    aliases: tuple[str, ...] = ()
+
+    def __init__(
+        self, flag: str, role: "Role", *, default: str, help: str = "", implied: bool = False, listed: bool = False
+    ) -> None:
+        self.flag, self.role, self.default, self.help = flag, role, default, help
+        self.implied, self.listed = implied, listed
+
+    def parse(self, given: Any) -> Value:
+        return find(f"--{self.flag}", str(given), self.role.declarations)
+
+    def accepts(self) -> str:
+        return ", ".join(self.role.declarations)
+
+
+Parameter = Real | Choice
+
+
+class Declaration:
+    """A kind of component. Call it with its parameters to get one: `sbx(index=30)`."""
+
+    def __init__(
+        self, role: "Role", name: str, function: Callable[..., Any], parameters: Mapping[str, Parameter], space: str
+    ) -> None:
+        self.role, self.name, self.function, self.parameters, self.space = role, name, function, parameters, space
+        self.__doc__ = function.__doc__
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.__doc__ or "").split("\n\n")[0].split())
+
+    def __call__(self, **given: Any) -> "Component":
+        refuse_unknown(f"parameter of {self.name}", given, self.parameters, "See `autonsga list components`")
+        settings: dict[str, Any] = {}
+        for name, parameter in self.parameters.items():
+            value = given.get(name, parameter.default)
+            is_choice = isinstance(parameter, Choice)
+            settings[name] = parameter.role.adopt(value) if is_choice else parameter.parse(value)  # type: ignore[union-attr]
+        return Component(self.role, self.function, settings)
+
+
+class Component:
+    """A function that plays a role, with the values of its parameters."""
+
+    def __init__(self, role: "Role", function: Callable[..., Any], settings: Mapping[str, Any]) -> None:
+        self.role, self.function, self.settings = role, function, settings
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{getattr(self.function, '__name__', type(self.function).__name__)}({settings})"
+
+
+ROLES: dict[str, "Role"] = {}
+
+
+class Role:
+    """A place in the algorithm, and the decorator that declares a component for it.
+
+    `output` names the array that its components fill. A Python component may return the values instead.
+    `check` gets that array and the population's size, and raises if compiled code could not safely use it.
+    """
+
+    def __init__(self, name: str, output: str = "", check: Callable[[Any, int], None] | None = None) -> None:
+        self.name, self.output, self.check = name, output, check
+        self.declarations: dict[str, Declaration] = {}
+        ROLES[name] = self
+
+    def __call__(
+        self, name: str, /, *, space: Any = "extended", **parameters: Parameter
+    ) -> Callable[[Callable[..., Any]], Declaration]:
+        """`space` is the smallest space that holds the component: "paper", "extended" or "none"."""
+
+        def declare(function: Callable[..., Any]) -> Declaration:
+            for flag in (name, *(parameter.flag for parameter in parameters.values())):
+                if not (flag.isascii() and flag.isidentifier() and flag[0].isalpha()):
+                    raise UserError(f"irace cannot take the name '{flag}'. Use letters, digits and underscores.")
+            self.declarations[name] = Declaration(self, name, function, parameters, space)
+            return self.declarations[name]
+
+        return declare
+
+    def adopt(self, given: Any) -> Component:
+        """A component of this role, from a component, a declaration, its name, or any Python callable."""
+        if isinstance(given, str):
+            given = self.declarations[find(self.name, given, self.declarations)]
+        if isinstance(given, Declaration):
+            given = given()
+        if isinstance(given, Component) and given.role is self:
+            return given
+        if not callable(given):
+            raise UserError(f"{given!r} is no {self.name} component. Give one of those, or a function.")
+        return Component(self, given, {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _role_named, (self.name,)
+
+
+def _role_named(name: str) -> Role:
+    import autonsga.algorithms.families  # noqa: F401  (defines every role)
+
+    return ROLES[name]
+
+
+def walk(parameter: Parameter) -> Iterator[Parameter]:
+    """A parameter and all those below it, some of them more than once."""
+    yield parameter
+    if isinstance(parameter, Choice):
+        for declaration in parameter.role.declarations.values():
+            for child in declaration.parameters.values():
+                yield from walk(child)
+
+
+def foreign_declarations() -> list[Declaration]:
+    """The components that the user declared, which other processes have to be told about."""
+    declared = (declaration for role in ROLES.values() for declaration in role.declarations.values())
+    return [one for one in declared if not getattr(one.function, "__module__", "").startswith("autonsga.")]

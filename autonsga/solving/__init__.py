@@ -1,0 +1,1 @@
+"""One run, as a user makes it."""

@@ -1,0 +1,164 @@
+"""Tunings by the real irace, which the first of these installs."""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import ROOT, command, rows_of
+
+import autonsga
+from autonsga import Configuration, UserError
+from autonsga.algorithms.spaces import generate
+from autonsga.batch.session import session
+from autonsga.irace.environment import installed
+from autonsga.irace.files import checked_settings, irace_files, minimum_budget
+from autonsga.irace.race import Race
+from autonsga.tuning.ablation import ablate
+
+SHORT = {"nbIterations": 2, "minNbSurvival": 2}
+QUICK = {"budget": 120, "evaluations": 600, "irace": SHORT, "validation_runs": 6, "quiet": True}
+
+
+def test_a_tuning_beats_the_default_and_leaves_its_results(here):
+    (here / "zdt.toml").write_text('problems = ["ZDT1", "ZDT2"]\ntest_problems = ["ZDT3"]\nspace = "paper"\n')
+    printed = command("tune", "zdt.toml", "--budget", 600, "--evaluations", 3000, "--out", "out").stdout
+    assert "is better than the default" in printed and "never saw, it is better on ZDT3" in printed
+    runs, elites = rows_of("out/runs.csv"), rows_of("out/elites.csv")
+    assert 550 < len(runs) < 620 and (here / "out/best.txt").read_text() == elites[0]["flags"] + "\n"
+    ranked = (here / "out/irace/irace.log").read_text().rpartition("# Best configurations as commandlines")[2]
+    assert [line.split()[0] for line in ranked.splitlines() if " --crossover " in line] == [
+        one["configuration"] for one in elites
+    ]
+    assert not {run["seed"] for run in runs} & {run["seed"] for run in rows_of("out/validation/runs.csv")}
+
+    last = runs[-1]
+    flags = {row["configuration"]: row["flags"] for row in rows_of("out/configurations.csv")}
+    assert Configuration(flags["1"])["sbxCrossoverDistributionIndex"] == 20
+    arguments = [last["seed"], last["problem"], "--evaluations", 3000, "--indicator", "continued_hv"]
+    again = command(1, 1, *arguments, *flags[last["configuration"]].split(), program="autonsga-target-runner")
+    assert again.stdout.strip() == last["cost"]
+    assert float(command(*shlex.split(printed.splitlines()[-1])[1:]).stdout) < 0.3
+    assert "What mattered most: --" in command("explain", "out").stdout
+    assert "What mattered most: <code>--" in (here / "out/report.html").read_text()
+    assert "over 5 fresh seeds" in " ".join(command("explain", "out", "--runs", 5).stdout.split())
+
+
+def test_the_explanation_finds_the_one_parameter_that_matters():
+    space = {"crossoverProbability": [0.89, 0.9], "mutationProbabilityFactor": [0.99, 1.0], "crossover": "SBX"}
+    space |= {"selection": ["random", "tournament"], "selectionTournamentSize": 10, "offspringPopulationSize": 100}
+    fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
+    sizes = QUICK | {"evaluations": 4000, "ablation_runs": 10, "validation_runs": 40}
+    tuning = autonsga.tune("ZDT1", space="paper", parameters=space, drop=list(fixed), **sizes)
+    assert any(line.startswith("What mattered most: --selectionTournamentSize 10") for line in tuning.verdict)
+
+
+def test_the_default_is_kept_when_it_is_better(tmp_path):
+    crippled = {"mutationProbability": [0.9, 1.0], "mutation": "uniform", "uniformMutationPerturbation": 5}
+    tuning = autonsga.tune("ZDT1", space="paper", parameters=crippled, out=tmp_path, **QUICK | {"evaluations": 4000})
+    assert tuning.verdict[0].startswith("The default is better") and tuning.winner["mutation"] == "uniform"
+    assert "the tuned one is worse on ZDT1" in tuning.verdict[1]
+    assert Configuration(tmp_path / "best.txt") == tuning.best == Configuration("nsga2")
+
+
+def test_no_winner_is_named_when_all_costs_are_equal(tmp_path):
+    problem = autonsga.Problem(lambda x: (x, 1.0), [(0, 1)] * 2, constraints=1)
+    with pytest.raises(UserError, match=r"no winner.*same cost.*no run found a feasible point"):
+        autonsga.tune(problem, out=tmp_path, **QUICK)
+    assert not (tmp_path / "best.txt").exists() and rows_of(tmp_path / "runs.csv")
+
+
+def test_units_and_signs_do_not_change_a_tuning():
+    def tuned(unit):
+        def function(x):
+            return unit * x[0], (1 + x[1:].sum()) * (1 - x[0] ** 2)
+
+        problem = autonsga.Problem(function, [(0, 1)] * 6, maximize=[unit < 0, False])
+        return autonsga.tune([problem], workers=1, **QUICK)
+
+    plain, scaled = tuned(1.0), tuned(-(2.0**30))
+    assert plain.winner == scaled.winner and np.array_equal(plain.validation.costs, scaled.validation.costs)
+    objectives, variables = scaled.fronts["function"]
+    assert len(objectives) > 10 and np.array_equal(objectives[:, 0], -(2.0**30) * variables[:, 0])
+
+
+def test_a_time_budget_shortens_the_race():
+    tuning = autonsga.tune("WFG4", time="3s", quiet=True)
+    assert tuning.elites and 5 <= len(tuning.validation.seeds) <= 25
+    with pytest.raises(UserError, match="too little time"):
+        autonsga.tune("WFG4", time=0.01, quiet=True)
+
+
+def test_the_users_own_parameter_file(tmp_path):
+    (tmp_path / "own.txt").write_text(
+        'eta "--sbxDistributionIndex=" r,log (2, 50) | kind == "SBX" & chance > 0.1  # before its parents\n'
+        'kind "--crossover " c ("SBX", wholeArithmetic)\nchance "--crossoverProbability " r (0, 1)\n'
+        'size "--populationSize " o (20, 100)\n[forbidden]\nchance < 0.05\n'
+    )
+    tuning = autonsga.tune("ZDT1", space=tmp_path / "own.txt", out=tmp_path / "out", **QUICK)
+    assert tuning.validation.configurations["default"] == Configuration("nsga2")
+    tried = [Configuration(row["flags"]) for row in rows_of(tmp_path / "out" / "configurations.csv")]
+    assert tried[0]["sbxCrossoverDistributionIndex"] == 20 and min(one["crossoverProbability"] for one in tried) >= 0.05
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, SHORT, {"blockSize": 2, "firstTest": 2}, {"elitist": False}, {"elitistNewInstances": 3}]
+)
+def test_the_minimum_budget_is_iraces(tmp_path, settings):
+    space, settings = generate("extended"), checked_settings(settings)
+    for name, text in irace_files(space, [], ["a", "b"], settings | {"maxExperiments": 10}).items():
+        (tmp_path / name).write_text(text)
+    with Race(tmp_path) as race, pytest.raises(UserError, match=f"at least '{minimum_budget(space, settings)}'"):
+        next(race.batches())
+
+
+def test_stock_irace_finishes_a_race_in_an_exported_folder(here):
+    shutil.copy(ROOT / "examples" / "beam.py", here)
+    shutil.copy(ROOT / "examples" / "own_operator.py", here)
+    (here / "own.toml").write_text(
+        'problems = ["WFG4:k=4,l=6", "beam.py:problem"]\ntest_problems = ["ZDT1"]\nplugins = ["own_operator.py"]\n'
+        'budget = 60\nevaluations = 500\n[parameters]\nmutation = "gaussian"\n'
+        "[irace]\nnbIterations = 2\nminNbSurvival = 2\n"
+    )
+    command("scenario", "own.toml", "--out", "for irace")
+    command("scenario", "own.toml", "--out", "for irace", fails="is not empty")
+    prefix = installed()
+    done = subprocess.run(
+        [
+            prefix / "lib/R/library/irace/bin/irace",
+            "--scenario",
+            here / "for irace" / "scenario.txt",
+            "--parallel",
+            "2",
+        ],
+        cwd=here.parent,
+        env=os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "--gaussianDeviation" in done.stdout and "Testing results" in done.stdout, (
+        done.stderr
+    )
+
+
+class Interacting:
+    """A cost on which a large tournament does harm at first, and makes the gain once BLX-alpha is in."""
+
+    name, holds_gil = "interacting", False
+
+    def __call__(self, task, heartbeat):
+        flags = Configuration(task.flags)
+        blends, presses = flags["crossover"] == "BLX_ALPHA", flags["selectionTournamentSize"] == 8
+        return {"cost": 0.2 if blends and presses else 1 - 0.01 * blends + 0.3 * presses}
+
+
+def test_the_ablation_finds_a_change_that_helps_only_after_another():
+    idle = "--crossoverRepairStrategy round --mutationRepairStrategy round --crossoverProbability 0.7"
+    winner = Configuration(f"{idle} --crossover BLX_ALPHA --selectionTournamentSize 8")
+    with session({}, 0, {"quiet": True}) as runner:
+        path = ablate(runner, Interacting(), 1, Configuration(), winner, seed=1, runs=1)
+    assert [step.cost for step in path] == [1, 0.99, 0.2, 0.2]
+    assert path[2].change == "--selectionTournamentSize 8"
+    assert sorted(path[3].change.split(" with ")) == sorted(f"--{flag.strip()}" for flag in idle.split("--")[1:])
