@@ -5,9 +5,10 @@ import numpy as np
 from autonsga.common import limits
 from autonsga.common.system import cores
 from autonsga.components.workspace import Workspace
-from autonsga.native.kernel import Matrix, Vector, kernel
+from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Integer, Role
+from autonsga.problems.worktable import Worktable
 
 evaluation = Role("evaluation", output="child_objectives")
 
@@ -15,7 +16,15 @@ evaluation = Role("evaluation", output="child_objectives")
 @evaluation("sequential", space="none")
 def sequential(run: Workspace) -> Step:
     """Evaluate the children in this thread."""
-    return run.problem.evaluation_step(run)
+    constraints, violation = np.zeros((len(run["offspring"]), run.problem.constraint_count)), run["child_violation"]
+    scratch = run.chunk_rows, run["work"], run["sites"], run["uppers"], run.callback
+    step = run.problem.evaluation_step(Worktable(run["offspring"], run["child_objectives"], constraints, *scratch))
+
+    def with_violation(start: int, stop: int) -> None:
+        step.run(start, stop)
+        violation[start:stop] = np.maximum(constraints[start:stop], 0).sum(axis=1)
+
+    return run.callback(with_violation) if constraints.size else step
 
 
 @evaluation("parallel", space="none", workers=Integer("workers", default=cores(), valid=(1, limits.WORKERS)))
@@ -38,19 +47,5 @@ def parallel(run: Workspace, workers: int) -> Step:
 def _measure(parcel: bytes, points: Matrix) -> tuple[Matrix, Vector]:
     from autonsga.batch import processes
 
-    return processes.unpack(parcel).measure(points)
-
-
-@kernel
-def in_chunks(start: int, stop: int, step: Step, chunk_rows: int) -> None:
-    """Run a step whose scratch arrays hold only one chunk."""
-    while start < stop:
-        step.run(start, min(start + chunk_rows, stop))
-        start += chunk_rows
-
-
-@kernel
-def with_fallback(start: int, stop: int, step: Step, fallback: Step) -> None:
-    """Run `fallback` if `step` reports a failure."""
-    if step.run(start, stop):
-        fallback.run(start, stop)
+    objectives, constraints = processes.unpack(parcel).measure(points)
+    return objectives, np.maximum(constraints, 0).sum(axis=1)

@@ -6,11 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from autonsga.algorithms import auto
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.algorithms.template import EvolutionaryAlgorithm
 from autonsga.common.errors import UserError, find, unknown
 from autonsga.common.system import read_text
 from autonsga.parameters.declaration import ROLES, Choice, Component, Parameter, Value, walk
+from autonsga.parameters.situation import Situation
 
 PRESETS = Path(__file__).parent.parent / "scenarios" / "presets"
 DEFAULT = "nsga2"
@@ -127,11 +129,22 @@ class Configuration(Mapping[str, Value]):
         other._set(list(values.items()), other_options)
         return other
 
+    @property
+    def is_auto(self) -> bool:
+        return self._values.get("algorithm") == "auto"
+
+    def for_run(self, situation: Situation) -> "Configuration":
+        """What `auto` stands for in this situation. Any other configuration stands for itself."""
+        if not self.is_auto:
+            return self
+        changes = {flag: value for flag, value in self._values.items() if flag != "algorithm"}
+        return Configuration(auto.flags_for(situation)).changed(changes)
+
     def active(self) -> dict[str, Value]:
         """The value of every flag that has an effect, defaults included."""
         values: dict[str, Value] = {}
         self._resolve(ALGORITHM, values)
-        return values
+        return values | self._values if self.is_auto else values
 
     def idle(self) -> list[str]:
         """The given flags that have no effect, because their component is not selected."""

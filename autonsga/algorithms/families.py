@@ -3,6 +3,7 @@
 from typing import Any
 
 from autonsga.common import limits
+from autonsga.common.errors import UserError
 from autonsga.components import swarm as smpso
 from autonsga.components.archive import ARCHIVE, RESULT_SIZE, crowding_archive
 from autonsga.components.initialisation import INITIALISATION
@@ -85,6 +86,12 @@ def nsga2(result: Component, offspring: Component, **components: Component) -> d
     size, archive = result.function(**result.settings)
     children = offspring.function(size, **offspring.settings)
     return {"population_size": size, "offspring_size": children, "archive": archive, **components}
+
+
+@algorithm("auto", space="none")
+def automatic() -> dict[str, Any]:
+    """Whatever irace chose in advance for runs of this size and budget. Other flags change that choice."""
+    raise UserError("`auto` depends on the run. Use autonsga.run, or Configuration.for_run(problem.situation(budget)).")
 
 
 @algorithm(

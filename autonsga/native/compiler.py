@@ -1,5 +1,6 @@
 """Turns kernels into an object file with numba. `library` runs this as a child process."""
 
+import marshal
 import os
 import sys
 import threading
@@ -29,9 +30,9 @@ from autonsga.native.step import Step
 SLOT = ir.IntType(64)
 ENTRY = ir.FunctionType(SLOT, [SLOT.as_pointer()])
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": True}
-OPTIONS |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+OPTIONS |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "boundscheck": library.CHECKED}
 # All that the object file may ask of the process that loads it.
-C_LIBRARY = {"memcpy", "memmove", "memset", "bzero", "sqrt", "__chkstk"}
+C_LIBRARY = {"memcpy", "memmove", "memset", "bzero", "sqrt", "__chkstk", "write", "abort"}
 
 
 class StepType(types.Type):
@@ -54,6 +55,23 @@ def _array(context: Any, builder: Any, array_type: Any, data: Any, shape: list[A
     strides = [builder.mul(shape[1], item), item] if len(shape) == 2 else [item]
     context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=item, meminfo=None)
     return array._getvalue()
+
+
+def _abort_if(context: Any, builder: Any, condition: Any) -> None:
+    """The checked build's answer to an access out of range. A kernel cannot raise, so it ends the process."""
+    with cgutils.if_unlikely(builder, condition):
+        message = f"autonsga: access out of range in {builder.function.name[:80]}\n"
+        text = context.insert_const_string(builder.module, message)
+        write = ir.FunctionType(SLOT, [ir.IntType(32), text.type, SLOT])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, write, "write"),
+            [ir.IntType(32)(2), text, SLOT(len(message))],
+        )
+        builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "abort"), [])
+
+
+def _check_index(context: Any, builder: Any, index: Any, length: Any, axis: Any = None) -> None:
+    _abort_if(context, builder, builder.icmp_unsigned(">=", index, length))
 
 
 @intrinsic
@@ -101,6 +119,9 @@ def _unpack(context: Any, builder: Any, kind: Any, fields: list[Any], start: Any
     if not isinstance(kind, types.Array):
         return builder.bitcast(value, context.get_value_type(kind))
     is_cut = builder.icmp_signed("!=", cut, SLOT(0))
+    if library.CHECKED:
+        outside = builder.or_(builder.icmp_unsigned(">", start, stop), builder.icmp_unsigned(">", stop, rows))
+        _abort_if(context, builder, builder.and_(is_cut, outside))
     skipped = builder.select(is_cut, builder.mul(start, columns), SLOT(0))
     data = builder.gep(builder.inttoptr(value, context.get_data_type(kind.dtype).as_pointer()), [skipped])
     rows = builder.select(is_cut, builder.sub(stop, start), rows)
@@ -146,7 +167,7 @@ def optimised_module(kernels: list[Callable[..., Any]]) -> Any:
             symbol.linkage = "internal"
     # Most loops here are short. Unrolled vector loops would leave much of them to the scalar remainder.
     llvm.set_option("autonsga", "-force-vector-interleave=1")
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=1 if library.CHECKED else 3)
     tuning.loop_vectorization = True
     passes = llvm.create_pass_builder(library.target_machine(), tuning)
     passes.getModulePassManager().run(module, passes)
@@ -156,29 +177,25 @@ def optimised_module(kernels: list[Callable[..., Any]]) -> Any:
     return module
 
 
-def register_sources() -> None:
-    for path in library.source_files():
-        if path.stem not in ("__init__", "compiler", "jitted"):
-            import_module(".".join(path.relative_to(library.PACKAGE.parent).with_suffix("").parts))
-    for function, options in HELPERS.items():
-        register_jitable(**options, **OPTIONS)(function)
-
-
 def _exit_with_parent() -> None:
     os.read(0, 1)
     os._exit(1)
 
 
-def main(share: int, shares: int, digest: str) -> None:
+def main(digests: dict[str, str]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    register_sources()
-    if library.source_digest() != digest:
+    for name in digests:
+        import_module(name)
+    if any(library.source_digest(name) != digest for name, digest in digests.items()):
         sys.exit("autonsga's files changed while it was running. Start it again.")
-    # Neighbours in this order share helpers, which each process must compile for itself.
-    kernels = list(KERNELS)
-    mine = kernels[len(kernels) * share // shares : len(kernels) * (share + 1) // shares]
-    sys.stdout.buffer.write(library.target_machine().emit_object(optimised_module(mine)))
+    for function, options in HELPERS.items():
+        register_jitable(**options, **OPTIONS)(function)
+    if library.CHECKED:
+        cgutils.do_boundscheck = _check_index  # type: ignore[assignment]
+    modules = {name: optimised_module([one for one in KERNELS if one.__module__ == name]) for name in digests}
+    machine = library.target_machine()
+    sys.stdout.buffer.write(marshal.dumps({name: machine.emit_object(module) for name, module in modules.items()}))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    main(dict(argument.split("=") for argument in sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 import ctypes
 import struct
+import threading
 from collections.abc import Callable, Generator, Mapping
 from functools import cache
 from typing import Any, NamedTuple, get_args
@@ -12,6 +13,20 @@ from autonsga.native import library
 from autonsga.native.kernel import ARGUMENT_SLOTS, HEADER_SLOTS
 
 Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+
+
+# Steps whose code is not loaded yet. All that a run needs is then compiled in one go, before any of it runs.
+_unlinked: list[tuple[Any, Callable[..., Any]]] = []
+_linking = threading.Lock()
+
+
+def _link() -> None:
+    with _linking:
+        waiting = list(_unlinked)
+        library.load([function for _, function in waiting])
+        for slots, function in waiting:
+            slots[0] = library.known_address(function)
+        del _unlinked[: len(waiting)]
 
 
 class Rows(NamedTuple):
@@ -29,6 +44,8 @@ class Step:
         self.owned = owned
 
     def run(self, start: int, stop: int) -> int:
+        if _unlinked:
+            _link()
         self.slots[1] = start
         self.slots[2] = stop
         return Entry(self.slots[0])(self.address)
@@ -49,7 +66,7 @@ def _layout(function: Callable[..., Any]) -> tuple[struct.Struct, list[tuple[str
 def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) -> Step:
     """Bind a kernel to the resources that its arguments name."""
     packer, arguments = _layout(function)
-    values: list[Any] = [library.address_of(function), 0, 0]
+    values: list[Any] = [library.known_address(function), 0, 0]
     owned = []
     for name, kind in arguments:
         value = resources[name]
@@ -62,11 +79,14 @@ def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) ->
             if (array.dtype, array.ndim) != kind:
                 raise TypeError(f"{function.__name__} takes {name} as {kind}, not as {array.dtype, array.ndim}")
             # from_buffer refuses an array that is not contiguous, and is quicker than array.ctypes.
-            address = ctypes.addressof(ctypes.c_char.from_buffer(array))
+            address = ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
             values += (address, len(array), array.shape[1] if array.ndim == 2 else 1, cut)
         else:
             values += (value, 0, 0, 0)
-    return Step((ctypes.c_int64 * len(values)).from_buffer_copy(packer.pack(*values)), owned)
+    slots = (ctypes.c_int64 * len(values)).from_buffer_copy(packer.pack(*values))
+    if not slots[0]:
+        _unlinked.append((slots, function))
+    return Step(slots, owned)
 
 
 def python_step(action: Callable[[int, int], int | None], on_error: Callable[[BaseException], None]) -> Step:

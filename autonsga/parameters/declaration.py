@@ -5,8 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from autonsga.common.errors import UserError, find, refuse_unknown
+from autonsga.parameters.situation import Situation
 
+Suits = Callable[[Situation], bool]
 Value = str | int | float
+
+
+def always(situation: Situation) -> bool:
+    return True
 
 
 class Levels(tuple[Value, ...]):
@@ -26,6 +32,7 @@ class Real:
     """A numeric flag. It may take the `valid` range, and a tuning tries the `tune` range, on a log scale if `log`.
 
     `paper` is its domain in the paper's space, where that differs. Without `tune`, tunings leave it alone.
+    `full` is its domain in the full space, where that differs, and a space leaves it out unless it `suits` a problem.
     """
 
     def __init__(
@@ -36,12 +43,15 @@ class Real:
         tune: Domain | None = None,
         valid: tuple[float, float] = (0, math.inf),
         paper: Domain | None = None,
+        full: Domain | None = None,
+        suits: Suits = always,
         log: bool = False,
         help: str = "",
         aliases: tuple[str, ...] = (),
     ) -> None:
         self.flag, self.default, self.help, self.aliases = flag, default, help, aliases
         self.tune, self.valid, self.paper, self.log = tune, valid, paper, log
+        self.full, self.suits = full, suits
 
     def parse(self, given: Any) -> Value:
         try:
@@ -73,10 +83,18 @@ class Choice:
     aliases: tuple[str, ...] = ()
 
     def __init__(
-        self, flag: str, role: "Role", *, default: str, help: str = "", implied: bool = False, listed: bool = False
+        self,
+        flag: str,
+        role: "Role",
+        *,
+        default: str,
+        help: str = "",
+        implied: bool = False,
+        listed: bool = False,
+        suits: Suits = always,
     ) -> None:
         self.flag, self.role, self.default, self.help = flag, role, default, help
-        self.implied, self.listed = implied, listed
+        self.implied, self.listed, self.suits = implied, listed, suits
 
     def parse(self, given: Any) -> Value:
         return find(f"--{self.flag}", str(given), self.role.declarations)
@@ -92,9 +110,16 @@ class Declaration:
     """A kind of component. Call it with its parameters to get one: `sbx(index=30)`."""
 
     def __init__(
-        self, role: "Role", name: str, function: Callable[..., Any], parameters: Mapping[str, Parameter], space: str
+        self,
+        role: "Role",
+        name: str,
+        function: Callable[..., Any],
+        parameters: Mapping[str, Parameter],
+        space: str,
+        suits: Suits,
     ) -> None:
         self.role, self.name, self.function, self.parameters, self.space = role, name, function, parameters, space
+        self.suits = suits
         self.__doc__ = function.__doc__
 
     @property
@@ -138,15 +163,18 @@ class Role:
         ROLES[name] = self
 
     def __call__(
-        self, name: str, /, *, space: Any = "extended", **parameters: Parameter
+        self, name: str, /, *, space: Any = "extended", suits: Any = always, **parameters: Parameter
     ) -> Callable[[Callable[..., Any]], Declaration]:
-        """`space` is the smallest space that holds the component: "paper", "extended" or "none"."""
+        """`space` is the smallest space that holds the component: "paper", "extended", "full" or "none".
+
+        A space leaves the component out unless it `suits` the situation of one of the problems.
+        """
 
         def declare(function: Callable[..., Any]) -> Declaration:
             for flag in (name, *(parameter.flag for parameter in parameters.values())):
                 if not (flag.isascii() and flag.isidentifier() and flag[0].isalpha()):
                     raise UserError(f"irace cannot take the name '{flag}'. Use letters, digits and underscores.")
-            self.declarations[name] = Declaration(self, name, function, parameters, space)
+            self.declarations[name] = Declaration(self, name, function, parameters, space, suits)
             return self.declarations[name]
 
         return declare

@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autonsga.common.errors import UserError
-from autonsga.components.evaluation import in_chunks
-from autonsga.components.workspace import WORK_LINES, Workspace
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.step import Step, compiled_step
+from autonsga.parameters.situation import Situation
+from autonsga.problems.encoding import Encoding
+from autonsga.problems.worktable import WORK_LINES, Worktable
 
 
 class BaseProblem(ABC):
     """Inside the engine every objective is minimised: `signs` is -1 for those that the user maximises."""
 
     name: str
-    lower: Vector
-    upper: Vector
+    encoding: Encoding
+    constraint_count: int = 0
+    noisy: bool = False
     signs: Vector
     objective_names: list[str]
     variable_names: list[str]
@@ -31,13 +33,25 @@ class BaseProblem(ABC):
     def objective_count(self) -> int:
         return len(self.signs)
 
-    @abstractmethod
-    def evaluation_step(self, run: Workspace) -> Step:
-        """The step that fills `child_objectives` and `child_violation`."""
+    @property
+    def lower(self) -> Vector:
+        return self.encoding.lower
+
+    @property
+    def upper(self) -> Vector:
+        return self.encoding.upper
+
+    def situation(self, evaluations: int | None, at_once: int = 1) -> Situation:
+        sizes = len(self.lower), self.objective_count, self.constraint_count
+        return Situation(*sizes, frozenset(self.encoding.kinds.tolist()), evaluations, at_once, self.noisy)
 
     @abstractmethod
-    def measure(self, points: Matrix) -> tuple[Matrix, Vector]:
-        """The minimised objectives and the violation of points that lie within `lower` and `upper`."""
+    def evaluation_step(self, table: Worktable) -> Step:
+        """The step that fills `child_objectives` and `child_constraints`."""
+
+    @abstractmethod
+    def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
+        """The minimised objectives and the constraints of points that lie within `lower` and `upper`."""
 
     @abstractmethod
     def identity(self) -> str:
@@ -53,7 +67,7 @@ class BaseProblem(ABC):
 
     def decode(self, points: Matrix) -> Matrix:
         """The engine's variables as the user's, in a new array."""
-        return points.copy()
+        return self.encoding.decode(points)
 
     def evaluate(self, points: ArrayLike) -> Matrix:
         """The objectives of one point in each row."""
@@ -82,21 +96,24 @@ class Benchmark(BaseProblem):
         objectives: int,
         kernel: Callable[..., None],
         front: Callable[[], Matrix | None],
+        constraints: int = 0,
         **settings: Any,
     ) -> None:
-        self.name, (self.lower, self.upper), self.signs = name, bounds, np.ones(objectives)
+        self.name, self.encoding, self.signs = name, Encoding(*bounds), np.ones(objectives)
+        self.constraint_count = constraints
         self.objective_names, self.variable_names = numbered("f", objectives), numbered("x", len(self.lower))
         self.kernel, self.front, self.settings = kernel, front, settings
 
-    def evaluation_step(self, run: Workspace) -> Step:
-        return run.kernel(in_chunks, step=run.kernel(self.kernel, **self.settings))
+    def evaluation_step(self, table: Worktable) -> Step:
+        return table.chunked(self.kernel, **self.settings)
 
-    def measure(self, points: Matrix) -> tuple[Matrix, Vector]:
+    def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
         objectives = np.empty((len(points), self.objective_count))
         arrays = {"children": points, "child_objectives": objectives, "work": np.empty((WORK_LINES, points.size))}
+        constraints = arrays["child_constraints"] = np.empty((len(points), self.constraint_count))
         arrays["sites"] = np.empty(DIGIT_VALUES, np.uint32)
         compiled_step(self.kernel, {**arrays, "uppers": np.tile(self.upper, len(points)), **self.settings}).run(0, 0)
-        return objectives, np.zeros(len(points))
+        return objectives, constraints
 
     def identity(self) -> str:
         return self.name

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.errors import ObjectiveError, UserError
-from autonsga.native.kernel import Matrix, Vector
+from autonsga.native.kernel import Matrix
 
 
 class Caller:
@@ -45,8 +45,8 @@ class Caller:
             self.objectives = int(np.prod(shapes[0]))
         self._arrays(*parts, 1)
 
-    def __call__(self, points: Matrix, decode: Callable[[Matrix], Matrix]) -> tuple[Matrix, Vector]:
-        """The objectives and the violation of each point. The function gets a copy, which it may change."""
+    def __call__(self, points: Matrix, decode: Callable[[Matrix], Matrix]) -> tuple[Matrix, Matrix]:
+        """The objectives and the constraints of each point. The function gets a copy, which it may change."""
         if self.vectorized:
             return self._arrays(*self._split(self._call(decode(points), points, decode)), len(points))
         objectives: list[Any] = []
@@ -84,17 +84,17 @@ class Caller:
             raise self._misshapen(returned)
         return returned[0], returned[1]
 
-    def _arrays(self, objectives: Any, constraints: Any, count: int) -> tuple[Matrix, Vector]:
+    def _arrays(self, objectives: Any, constraints: Any, count: int) -> tuple[Matrix, Matrix]:
         values = self._table(objectives, count, self.objectives or 0, self.in_columns[0])
         if not self.constraints:
-            return values, np.zeros(count)
+            return values, np.zeros((count, 0))
         if _holds_booleans(constraints):
             raise UserError(
                 f"{self.name} returned a constraint as True or False. Return a number that is <= 0 when the "
                 "constraint holds: for `x0 <= 0.15`, return `x0 - 0.15`."
             )
         excesses = self._table(constraints, count, self.constraints, self.in_columns[1])
-        return values, np.maximum(excesses, 0).sum(axis=1)
+        return values, excesses
 
     def _table(self, returned: Any, count: int, width: int, in_columns: bool) -> Matrix:
         try:

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from autonsga.common import limits
 from autonsga.common.digest import value_digest
 from autonsga.common.errors import UserError, find
-from autonsga.components.workspace import Workspace
 from autonsga.files.usercode import Source
-from autonsga.native.kernel import Matrix, Vector
+from autonsga.native.kernel import Matrix
 from autonsga.native.step import Step
 from autonsga.problems.base import BaseProblem, numbered
 from autonsga.problems.calling import Caller
+from autonsga.problems.encoding import Encoding
+from autonsga.problems.worktable import Worktable
 
 Picked = bool | str | int | Iterable[bool | str | int]
 
@@ -54,7 +55,7 @@ class Problem(BaseProblem):
         is_numba = type(function).__module__.startswith("numba.") and hasattr(function, "py_func")
         self.holds_gil = vectorized or not is_numba
         count = len(objectives) if isinstance(objectives, Iterable) else objectives
-        constraints = limits.whole("constraints", constraints, 0, limits.VARIABLES)
+        constraints = self.constraint_count = limits.whole("constraints", constraints, 0, limits.VARIABLES)
         self.caller = Caller(function, self.name, self.variable_names, count, constraints, vectorized)
         if count is None or vectorized or is_numba:
             # Neither the middle nor a corner, where functions tend to be singular.
@@ -89,29 +90,23 @@ class Problem(BaseProblem):
                 f"the variable {self.variable_names[wrong]} has the bounds ({low[wrong]:g}, {high[wrong]:g}). Give "
                 f"finite ones, the lower first{', with a whole number between' if self.integers[wrong] else ''}."
             )
-        # An integer evolves as a real, so that small steps add up. Half a step more gives the ends an equal share.
-        self.lower, self.upper = self.least - self.integers / 2, self.most + self.integers / 2
+        self.encoding = Encoding(self.least, self.most, self.integers)
 
-    def decode(self, points: Matrix) -> Matrix:
-        if not self.integers.any():
-            return points.copy()
-        return np.where(self.integers, np.rint(points).clip(self.least, self.most) + 0.0, points)
+    def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
+        objectives, constraints = self.caller(points, self.decode)
+        return objectives * self.signs, constraints
 
-    def measure(self, points: Matrix) -> tuple[Matrix, Vector]:
-        objectives, violation = self.caller(points, self.decode)
-        return objectives * self.signs, violation
-
-    def evaluation_step(self, run: Workspace) -> Step:
-        offspring, objectives, violation = run["offspring"], run["child_objectives"], run["child_violation"]
+    def evaluation_step(self, table: Worktable) -> Step:
+        children, objectives, constraints = table.children, table.child_objectives, table.child_constraints
 
         def evaluate(start: int, stop: int) -> None:
-            objectives[start:stop], violation[start:stop] = self.measure(offspring[start:stop])
+            objectives[start:stop], constraints[start:stop] = self.measure(children[start:stop])
 
         if self.holds_gil:
-            return run.callback(evaluate)
+            return table.callback(evaluate)
         from autonsga.problems.jitted import jitted_step
 
-        return jitted_step(self, run, run.callback(evaluate))
+        return jitted_step(self, table, table.callback(evaluate))
 
     def address(self) -> str | None:
         return f"{self.origin[0].path}:{self.origin[1]}" if self.origin else None

@@ -10,10 +10,9 @@ from numba import literal_unroll, types
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, overload
 
-from autonsga.components.evaluation import with_fallback
-from autonsga.components.workspace import Workspace
 from autonsga.native.kernel import HEADER_SLOTS
-from autonsga.native.step import Step, foreign_step
+from autonsga.native.step import Step, compiled_step, foreign_step
+from autonsga.problems.worktable import Worktable, with_fallback
 
 _compiling = threading.Lock()
 
@@ -69,22 +68,19 @@ def _entry(function: Any, constraints: int) -> Any:
         start, stop, width, count = slots[1], slots[2], own[0], own[1]
         offspring = numba.carray(_floats_at(own[2]), (stop, width))  # type: ignore[call-arg]
         objectives = numba.carray(_floats_at(own[3]), (stop, count))
-        violation = numba.carray(_floats_at(own[4]), stop)
+        excesses = numba.carray(_floats_at(own[4]), (stop, constraints))
         signs = numba.carray(_floats_at(own[5]), count)
         rounding = numba.carray(_floats_at(own[6]), (3, width))
-        point, excesses = np.empty(width), np.empty(constraints)
+        point = np.empty(width)
         for row in range(start, stop):
             for variable in range(width):
                 value = offspring[row, variable]
                 whole = min(max(np.rint(value), rounding[1, variable]), rounding[2, variable]) + 0.0
                 point[variable] = whole if rounding[0, variable] else value
-            if not call(point, objectives[row], excesses):
+            if not call(point, objectives[row], excesses[row]):
                 raise ValueError
             for objective in range(count):
                 objectives[row, objective] *= signs[objective]
-            violation[row] = 0.0
-            for excess in excesses:
-                violation[row] += 0.0 if excess <= 0.0 else excess
 
     def entry(slots: Any) -> int:
         try:
@@ -99,13 +95,14 @@ def _entry(function: Any, constraints: int) -> Any:
         return None
 
 
-def jitted_step(problem: Any, run: Workspace, in_python: Step) -> Step:
+def jitted_step(problem: Any, table: Worktable, in_python: Step) -> Step:
     """On a failure the same rows run again from Python, which can show the exception and its input."""
     with _compiling:
         entry = _entry(problem.caller.function, problem.caller.constraints)
     if entry is None:
         return in_python
     rounding = np.array([problem.integers, problem.least, problem.most], float)
-    arrays = [run["offspring"], run["child_objectives"], run["child_violation"], problem.signs, rounding]
-    values = [run.variable_count, run.objective_count, *(array.ctypes.data for array in arrays), 0]
-    return run.kernel(with_fallback, step=foreign_step(entry.address, values, (entry, arrays)), fallback=in_python)
+    arrays = [table.children, table.child_objectives, table.child_constraints, problem.signs, rounding]
+    values = [len(problem.lower), problem.objective_count, *(array.ctypes.data for array in arrays), 0]
+    compiled = foreign_step(entry.address, values, (entry, arrays))
+    return compiled_step(with_fallback, {"step": compiled, "fallback": in_python})

@@ -8,8 +8,9 @@ from autonsga.algorithms.configuration import DEFAULT, Configuration
 from autonsga.algorithms.template import Generation
 from autonsga.common.errors import UserError
 from autonsga.components.evaluation import parallel
-from autonsga.components.termination import by_time
+from autonsga.components.termination import DEFAULT_EVALUATIONS, by_time
 from autonsga.engine.result import Result
+from autonsga.problems.names import resolve_one
 
 
 class RunWarning(UserWarning):
@@ -36,6 +37,8 @@ def run(
     chosen = Configuration(configuration)
     if not isinstance(configuration, Configuration) and (idle := chosen.idle()):
         warnings.warn(idle_remark(idle), RunWarning, stacklevel=2)
+    problem = resolve_one(problem)
+    chosen = chosen.for_run(problem.situation(None if seconds else evaluations or DEFAULT_EVALUATIONS, workers))
     others: dict[str, Any] = {"observer": observer}
     if seconds is not None:
         others["termination"] = by_time(seconds=seconds)

@@ -1,0 +1,8 @@
+"""`auto`: the configuration for a run, from what is known before it."""
+
+from autonsga.parameters.situation import Situation
+
+
+def flags_for(situation: Situation) -> str:
+    """A preset or a string of flags."""
+    return "robust" if situation.objectives == 2 else "robust-many"
