@@ -8,9 +8,7 @@ from autonsga.common import limits
 from autonsga.native.kernel import Matrix, Vector, flattened, kernel
 from autonsga.native.maths import cos_pi, power, sin_pi, total
 from autonsga.problems.base import Benchmark, sized_name
-from autonsga.problems.benchmarks.shapes import descending_part, fold, front_size, plane, sphere
-
-NUMBERS, SIZES = range(1, 8), ("n", "m")
+from autonsga.problems.benchmarks.shapes import cube, descending_part, fold, front_size, plane, sphere
 
 
 def make(number: int, sizes: dict[str, int]) -> Benchmark:
@@ -37,18 +35,8 @@ def front(number: int, objectives: int) -> Matrix | None:
     def height(position: Vector) -> Vector:
         return 2 - position * (1 + np.sin(3 * np.pi * position))
 
-    positions = descending_part(height, _cube(objectives - 1, front_size(objectives)))
+    positions = descending_part(height, cube(objectives - 1, front_size(objectives)))
     return np.column_stack([positions, 2 + height(positions).sum(axis=1)])
-
-
-def _cube(dimensions: int, size: int) -> Matrix:
-    """Evenly spread points of the unit cube, its lowest and highest corners among them."""
-    if dimensions <= 2:
-        side = np.linspace(0, 1, int(size ** (1 / dimensions)))
-        return np.stack(np.meshgrid(*[side] * dimensions), axis=-1).reshape(-1, dimensions)
-    from scipy.stats import qmc
-
-    return np.vstack([qmc.Halton(dimensions, scramble=False).random(size - 1), np.ones(dimensions)])
 
 
 @kernel

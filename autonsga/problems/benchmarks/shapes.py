@@ -35,6 +35,16 @@ def sphere(objectives: int) -> Matrix:
     return points / np.linalg.norm(points, axis=1, keepdims=True)
 
 
+def cube(dimensions: int, size: int) -> Matrix:
+    """Evenly spread points of the unit cube, its lowest and highest corners among them."""
+    if dimensions <= 2:
+        side = np.linspace(0, 1, int(size ** (1 / dimensions)))
+        return np.stack(np.meshgrid(*[side] * dimensions), axis=-1).reshape(-1, dimensions)
+    from scipy.stats import qmc
+
+    return np.vstack([qmc.Halton(dimensions, scramble=False).random(size - 1), np.ones(dimensions)])
+
+
 def descending_part(height: Callable[[Vector], Vector], shares: Vector) -> Vector:
     """Spread `shares` of 0 to 1 over the parts of [0, 1] where `height` is lower than anywhere before."""
     heights = height(FINE_GRID)

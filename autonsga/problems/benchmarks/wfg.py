@@ -12,7 +12,6 @@ from autonsga.native.ordering import sort_values
 from autonsga.problems.base import Benchmark, sized_name
 from autonsga.problems.benchmarks.shapes import FINE_GRID, descending_part, fold, plane, sphere
 
-NUMBERS, SIZES = range(1, 10), ("k", "l", "m")
 OPTIMUM = 0.35
 
 

@@ -11,7 +11,6 @@ from autonsga.native.maths import LN2, cos_pi, exp2, sin_pi, total
 from autonsga.problems.base import Benchmark, sized_name
 from autonsga.problems.benchmarks.shapes import descending_part, front_size
 
-NUMBERS, SIZES = (1, 2, 3, 4, 6), ("n",)
 ZDT6_LEAST_FIRST = 0.2807753191
 
 
