@@ -5,10 +5,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from autonsga.algorithms.spaces import Space
 from autonsga.common.errors import UserError, find
 from autonsga.irace.parameter_file import parameter_text, plain
 from autonsga.parameters.declaration import Value
+from autonsga.parameters.space import Space
 
 # The settings that a scenario may give, with the type of each. autonsga itself sets the rest.
 SETTINGS: dict[str, type] = {

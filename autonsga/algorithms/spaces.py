@@ -1,7 +1,6 @@
-"""Parameter spaces: which flags a tuning varies, over which values, and when."""
+"""Spaces of configurations, and the three that follow from the components' declarations."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,160 +8,205 @@ import numpy as np
 from autonsga.algorithms.configuration import Configuration, pairs, parameter_named
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.common.errors import UserError
-from autonsga.parameters.conditions import holds
-from autonsga.parameters.declaration import Choice, Domain, Integer, Levels, Parameter, Real, Value, walk
+from autonsga.components.archive import RESULT_SIZE
+from autonsga.parameters import space as generic
+from autonsga.parameters.conditions import Expression, any_of, one_of
+from autonsga.parameters.declaration import Choice, Declaration, Domain, Integer, Levels, Parameter, Real, Value, walk
+from autonsga.parameters.situation import ORDERED, REAL, Situation
+from autonsga.parameters.space import DIGITS, Dimension
 
-SPACES = {"paper": {"paper"}, "extended": {"paper", "extended"}}
-DEFAULT_SPACE = "extended"
-DIGITS = 4  # irace's own default, which irace 3.5 and 4 have no common way to change
-
-
-class Dimension(NamedTuple):
-    """One line of irace's parameter file."""
-
-    name: str
-    label: str  # what precedes the value on the command line
-    kind: str  # irace's types: c, o, i or r
-    domain: Domain
-    log: bool = False
-    condition: str = ""  # in R
-
-    @property
-    def flag(self) -> str:
-        return self.label.strip("-= ")
-
-    @property
-    def is_fixed(self) -> bool:
-        return len(set(self.domain)) == 1
-
-    def at(self, share: float) -> Value:
-        """The value at this share, from 0 to 1, of the way through the domain."""
-        if isinstance(self.domain, Levels):
-            return self.domain[min(int(share * len(self.domain)), len(self.domain) - 1)]
-        low, high = self.domain[0], self.domain[1] + (self.kind == "i")
-        value = low * (high / low) ** share if self.log else low + share * (high - low)
-        return self.nearest(math.floor(value) if self.kind == "i" else value)
-
-    def nearest(self, value: Any) -> Value:
-        if not isinstance(self.domain, Levels):
-            inside = min(max(float(value), self.domain[0]), self.domain[1])
-            return round(inside) if self.kind == "i" else round(inside, DIGITS)
-        try:
-            return min(self.domain, key=lambda level: abs(float(level) - float(value)))
-        except (TypeError, ValueError):
-            return next((level for level in self.domain if str(level).lower() == str(value).lower()), self.domain[0])
+SPACES = ("paper", "extended", "full")  # each holds the components of those before it
+DEFAULT_SPACE = "full"
+# `paper` and `extended` depend on nothing but the kinds of variables: they always hold what suits a run like this.
+ORDINARY = Situation(variables=30, objectives=2, constraints=0, kinds=frozenset({REAL}), evaluations=25_000)
 
 
-class Space(NamedTuple):
-    """`source` is the text of the user's own parameter file, which irace gets as it is."""
+class ConfigurationSpace(generic.Space):
+    """A space whose labels are the algorithm's flags."""
 
-    dimensions: list[Dimension]
-    source: str = ""
-
-    def active(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        """Of a value for every dimension, those whose conditions hold. The lines may come in any order."""
-        active: dict[str, Value] = {}
-        for _ in self.dimensions:
-            before = active
-            active = {one.name: values[one.name] for one in self.dimensions if holds(one.condition, before)}
-            if active == before:
-                break
-        return active
-
-    def configuration(self, values: Mapping[str, Value]) -> Configuration:
-        line = " ".join(f"{one.label}{values[one.name]}" for one in self.dimensions if one.name in values)
-        return Configuration({}).changed(dict(pairs(line.split())))
+    def configuration(self, point: Mapping[str, Value]) -> Configuration:
+        return Configuration({}).changed(dict(pairs(self.words(point))))
 
     def at(self, shares: Iterable[float]) -> Configuration:
-        """The configuration at a point of the unit cube."""
-        values = {one.name: one.at(float(share)) for one, share in zip(self.dimensions, shares, strict=True)}
-        return self.configuration(self.active(values))
+        """The configuration at a place in the unit cube."""
+        return self.configuration(self.point_at(shares))
 
     def sample(self, generator: np.random.Generator) -> Configuration:
-        return self.at(generator.random(len(self.dimensions)))
+        return self.configuration(self.random_point(generator))
 
     def nearest(self, configuration: Configuration, variables: float) -> dict[str, Value]:
-        """The active values that come nearest to a configuration, on problems of about this many variables."""
+        """The point that comes nearest to a configuration, on problems of about this many variables."""
         wanted, algorithm = configuration.active(), configuration.algorithm()
         # The same quantities, in the other way in which a space may hold them.
         wanted.setdefault("offspringPopulationSize", algorithm.offspring_size)
         wanted.setdefault("offspringFraction", algorithm.offspring_size / algorithm.population_size)
         wanted.setdefault("mutationProbability", float(wanted.get("mutationProbabilityFactor", 1)) / variables)
         wanted.setdefault("mutationProbabilityFactor", float(wanted["mutationProbability"]) * variables)
-        values = {}
-        for one in self.dimensions:
-            parameter = parameter_named(one.flag) if one.flag else None
-            values[one.name] = (
-                one.nearest(wanted.get(parameter.flag, parameter.default)) if parameter else one.domain[0]
-            )
-        return self.active(values)
+
+        def choose(dimension: Dimension) -> Value:
+            if not dimension.flag:
+                return dimension.domain[0]
+            parameter = parameter_named(dimension.flag)
+            return dimension.nearest(wanted.get(parameter.flag, parameter.default))
+
+        return self.point(choose)
 
     def result_sizes(self) -> list[float]:
-        return [float(size) for one in self.dimensions if one.flag == "populationSize" for size in one.domain]
+        sized = (one for one in self.dimensions if one.flag.lower() == RESULT_SIZE.flag.lower())
+        return [float(size) for one in sized for size in one.domain]
 
     def result_size(self) -> int:
-        """The most points that a run may return: the --populationSize of the space that is nearest to 100."""
-        sizes = self.result_sizes()
-        return int(min(max(100, min(sizes)), max(sizes))) if sizes else 100
+        """The most points that a run may return: the size in the space that is nearest to the usual one."""
+        sizes = self.result_sizes() or [RESULT_SIZE.default]
+        return int(min(max(RESULT_SIZE.default, min(sizes)), max(sizes)))
+
+    def sized(self, configuration: Configuration) -> Configuration:
+        """A configuration from elsewhere, made to return as many points as those of the space."""
+        return configuration.changed({RESULT_SIZE.flag: self.result_size()})
 
 
-def generate(name: str, changes: Mapping[str, Any] | None = None, drop: Collection[str] = ()) -> Space:
-    """The space that follows from the declarations, with the user's `changes` and without the flags in `drop`."""
+Space = ConfigurationSpace
+
+
+def generate(
+    name: str,
+    changes: Mapping[str, Any] | None = None,
+    drop: Collection[str] = (),
+    situations: Sequence[Situation] = (),
+) -> ConfigurationSpace:
+    """The space for runs in these situations, with the user's `changes` and without the flags in `drop`."""
     domains = {}
     for flag, change in (changes or {}).items():
         parameter = parameter_named(flag)
         domains[parameter.flag] = _narrowed(parameter, change)
     dropped = {parameter_named(flag).flag for flag in drop}
-    # For each flag: the choices above it, each with the options that lead to it. None is the root.
-    found: dict[str, tuple[Parameter, Domain, dict[str | None, list[str]]]] = {}
-    breadth: dict[str, int] = {}
+    if name != "full":
+        discrete = [ORDINARY._replace(kinds=one.kinds) for one in situations if one.kinds - {REAL, ORDERED}]
+        situations = discrete if discrete and len(discrete) == len(situations) else [ORDINARY, *discrete]
+    tree = _Tree(name, situations, domains, dropped)
+    if tree.unreached():
+        tree = _Tree(name, situations, domains, dropped, wanted=tree.unreached())
+    if unreached := tree.unreached():
+        remedy = "Select it" if name == "full" else 'Select it, write space = "full"'
+        raise UserError(
+            f"--{unreached[0]} has no effect in the space `{name}`, because its component is never selected. "
+            f"{remedy}, or remove the flag."
+        )
+    return ConfigurationSpace(tree.dimensions())
 
-    def visit(parameter: Parameter, parent: str | None, option: str) -> None:
-        flag = parameter.flag
-        domain = domains.get(flag) or _domain(parameter, name, flag in dropped, domains)
-        if domain is None:
+
+class _Branch(NamedTuple):
+    """A flag with one domain, and the options of each choice above it that lead to it. None is the root."""
+
+    name: str
+    parameter: Parameter
+    domain: Domain
+    parents: dict[str | None, list[str]]
+
+
+class _Tree:
+    """What a space keeps of the tree of parameters. The way to a `wanted` flag is kept even where it does not suit."""
+
+    def __init__(
+        self,
+        space: str,
+        situations: Sequence[Situation],
+        domains: Mapping[str, Domain],
+        dropped: Collection[str],
+        wanted: Collection[str] = (),
+    ) -> None:
+        self.space, self.situations = space, situations
+        self.domains, self.dropped, self.wanted = domains, dropped, wanted
+        self.branches: dict[str, _Branch] = {}
+        self._visit(ALGORITHM, None, "")
+
+    def unreached(self) -> list[str]:
+        reached = {branch.parameter.flag for branch in self.branches.values()}
+        return [flag for flag in self.domains if flag not in reached]
+
+    def dimensions(self) -> list[Dimension]:
+        dimensions = []
+        for name, parameter, domain, _ in self.branches.values():
+            kind = "c" if isinstance(domain, Levels) else "i" if isinstance(parameter, Integer) else "r"
+            log = kind != "c" and getattr(parameter, "log", False) and self.space != "paper" and float(domain[0]) > 0
+            dimensions.append(Dimension(name, f"--{parameter.flag} ", kind, domain, log, self._condition(name)))
+        return dimensions
+
+    def _condition(self, name: str | None) -> Expression:
+        if name is None:
+            return True
+        return any_of(
+            one_of(parent, options)
+            if parent and len(options) < len(self.branches[parent].domain)
+            else self._condition(parent)
+            for parent, options in self.branches[name].parents.items()
+        )
+
+    def _visit(self, parameter: Parameter, parent: str | None, option: str) -> None:
+        if not self._suits(parameter):
             return
-        varies = len(domain) > 1 or not isinstance(parameter, Choice)
-        if varies or flag in domains or (isinstance(parameter, Choice) and parameter.listed and flag not in dropped):
-            leading = found.setdefault(flag, (parameter, domain, {}))[2].setdefault(parent, [])
-            leading += [option] * (option not in leading)
-        if isinstance(parameter, Choice):
-            breadth[flag] = len(domain)
-            for level in map(str, domain):
-                for child in parameter.role.declarations[level].parameters.values():
-                    visit(child, *((flag, level) if varies else (parent, option)))
+        if isinstance(parameter, Real):
+            if domain := self.domains.get(parameter.flag) or self._range(parameter):
+                self._add(parameter, domain, parent, option)
+            return
+        options = self.domains.get(parameter.flag) or self._options(parameter)
+        if len(options) > 1:
+            parent = self._add(parameter, options, parent, option)
+        elif self._is_listed(parameter, options[0]):
+            self._add(parameter, options, parent, option)
+        for level in map(str, options):
+            declaration = parameter.role.declarations[level]
+            # A default is there even if the space does not hold it, but then its flags are left alone.
+            if parameter.flag in self.domains or self._is_tuned(parameter, declaration):
+                for child in declaration.parameters.values():
+                    self._visit(child, parent, level if len(options) > 1 else option)
 
-    def condition(flag: str) -> str:
-        clauses = []
-        for parent, options in found[flag][2].items():
-            is_always = parent is None or len(options) == breadth[parent]
-            quoted = ", ".join(f'"{option}"' for option in options)
-            clauses.append((condition(parent) if parent else "") if is_always else f"{parent} %in% c({quoted})")
-        return " | ".join(clauses) if all(clauses) else ""
+    def _add(self, parameter: Parameter, domain: Domain, parent: str | None, option: str) -> str:
+        """A flag that has other values under another parent gets a second dimension."""
+        name, count = parameter.flag, 1
+        while name in self.branches and self.branches[name].domain != domain:
+            count += 1
+            name = f"{parameter.flag}.{count}"
+        options = self.branches.setdefault(name, _Branch(name, parameter, domain, {})).parents.setdefault(parent, [])
+        if option not in options:
+            options.append(option)
+        return name
 
-    visit(ALGORITHM, None, "")
-    for flag in domains.keys() - found.keys():
-        raise UserError(f"--{flag} has no effect in this space, because its component is never selected. Remove it.")
-    dimensions = []
-    for flag, (parameter, domain, _) in found.items():
-        kind = "c" if isinstance(domain, Levels) else "i" if isinstance(parameter, Integer) else "r"
-        log = kind != "c" and getattr(parameter, "log", False) and name != "paper" and float(domain[0]) > 0
-        dimensions.append(Dimension(flag, f"--{flag} ", kind, domain, log, condition(flag)))
-    return Space(dimensions)
+    def _is_listed(self, choice: Choice, only: Value) -> bool:
+        if choice.flag in self.domains or (only != choice.default and not choice.implied):
+            return True
+        return choice.listed and choice.flag not in self.dropped
+
+    def _range(self, parameter: Real) -> Domain | None:
+        if parameter.flag in self.dropped:
+            return None
+        return {"paper": parameter.paper, "full": parameter.full}.get(self.space) or parameter.tune
+
+    def _options(self, choice: Choice) -> Levels:
+        declarations = choice.role.declarations.values()
+        options = [one.name for one in declarations if self._holds(choice, one) and self._suits(one)]
+        if choice.implied:
+            options = [one.name for one in declarations if _leads_to(one, self.domains)] or options
+        return Levels(choice.default) if choice.flag in self.dropped or not options else Levels(*options)
+
+    def _holds(self, choice: Choice, declaration: Declaration) -> bool:
+        if declaration.space in SPACES[: SPACES.index(self.space) + 1]:
+            return True
+        # Every space needs the operators for other variables than reals.
+        return declaration.space == "full" and not (choice.suits(ORDINARY) and declaration.suits(ORDINARY))
+
+    def _is_tuned(self, choice: Choice, declaration: Declaration) -> bool:
+        if declaration.space == "full" and not self._holds(choice, declaration):
+            return _leads_to(declaration, self.wanted)
+        return self._suits(declaration)
+
+    def _suits(self, part: Parameter | Declaration) -> bool:
+        return not self.situations or any(map(part.suits, self.situations)) or _leads_to(part, self.wanted)
 
 
-def _domain(parameter: Parameter, space: str, dropped: bool, changed: Collection[str]) -> Domain | None:
-    if isinstance(parameter, Real):
-        return None if dropped else parameter.paper if space == "paper" and parameter.paper else parameter.tune
-    declarations = parameter.role.declarations
-    options = [name for name, declaration in declarations.items() if declaration.space in SPACES[space]]
-    if parameter.implied:
-        below = {
-            name: {one.flag for child in declarations[name].parameters.values() for one in walk(child)}
-            for name in declarations
-        }
-        options = [name for name in declarations if below[name] & set(changed)] or options
-    return Levels(parameter.default) if dropped or not options else Levels(*options)
+def _leads_to(part: Parameter | Declaration, flags: Collection[str]) -> bool:
+    roots = part.parameters.values() if isinstance(part, Declaration) else [part]
+    return bool(flags) and any(one.flag in flags for root in roots for one in walk(root))
 
 
 def _narrowed(parameter: Parameter, change: Any) -> Domain:

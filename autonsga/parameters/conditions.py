@@ -1,60 +1,143 @@
-"""Evaluates the R conditions of irace's parameter file, so that no R is needed to know which flags are active."""
+"""Conditions, and the ends of ranges, as trees of operations over the values of other parameters.
 
-import ast
+An inactive parameter is unknown, which is None here, and so is whatever depends on it. Only a condition that is
+known to be true holds. Membership is always known: an unknown value is in no list.
+"""
+
+import math
 import operator
-import re
-from collections.abc import Mapping
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
-from autonsga.common.errors import UserError
+from autonsga.parameters.declaration import Value
 
-TRANSLATION = {"%in%": " in ", "&&": " and ", "&": " and ", "||": " or ", "|": " or ", "!": " not ", "TRUE": "True"}
-TRANSLATION |= {"as.numeric": "", "as.integer": ""}
-TOKEN = re.compile(r"""("[^"]*"|'[^']*'|!=)|(%in%|&&?|\|\|?|!|\bTRUE\b|\bas\.numeric|\bas\.integer)""")
-OPERATORS: dict[type, Any] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.In: lambda value, options: value in (options if isinstance(options, list) else [options]),
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
+
+class Variable(NamedTuple):
+    """The value of a parameter."""
+
+    name: str
+
+
+class Operation(NamedTuple):
+    """One of `FUNCTIONS` or `LOGIC`, applied to its operands."""
+
+    function: str
+    operands: tuple["Expression", ...]
+
+
+Expression = Variable | Operation | Value | bool | None
+
+
+def one_of(name: str, options: Iterable[Value]) -> Operation:
+    return Operation("in", (Variable(name), *options))
+
+
+def any_of(conditions: Iterable[Expression]) -> Expression:
+    parts: list[Expression] = []
+    for condition in conditions:
+        if condition is True:
+            return True
+        parts += condition.operands if isinstance(condition, Operation) and condition.function == "or" else [condition]
+    parts = list(dict.fromkeys(parts))
+    return parts[0] if len(parts) == 1 else Operation("or", tuple(parts))
+
+
+def _any(*parts: Any) -> bool | None:
+    if any(parts):
+        return True
+    return None if None in parts else False
+
+
+def _all(*parts: Any) -> bool | None:
+    if any(part is not None and not part for part in parts):
+        return False
+    return None if None in parts else True
+
+
+def _choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+    if condition is None:
+        return None
+    return if_true if condition else if_false
+
+
+def _divide(dividend: float, divisor: float) -> float:
+    return dividend / divisor if divisor else dividend * math.inf
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else f"{value:.15g}"
+
+
+# These can have a known result when an operand is unknown.
+LOGIC: dict[str, Callable[..., Any]] = {
+    "or": _any,
+    "and": _all,
+    "in": lambda value, *options: value in options,
+    "unknown": lambda value: value is None,
+    "choose": _choose,
+}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "not": operator.not_,
+    "xor": lambda first, second: bool(first) != bool(second),
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "power": math.pow,
+    "remainder": operator.mod,
+    "quotient": operator.floordiv,
+    "min": lambda *values: min(values),
+    "max": lambda *values: max(values),
+    "abs": abs,
+    "round": lambda value, digits=0: round(value, int(digits)),
+    "floor": math.floor,
+    "ceiling": math.ceil,
+    "trunc": math.trunc,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "number": float,
+    "text": _text,
+    "join": lambda separator, *parts: separator.join(map(_text, parts)),
+    "starts with": str.startswith,
+    "ends with": str.endswith,
 }
 
 
-@cache
-def _tree(condition: str) -> ast.expr:
-    return ast.parse(TOKEN.sub(lambda match: match[1] or TRANSLATION[match[2]], condition).strip(), mode="eval").body
-
-
-def holds(condition: str, values: Mapping[str, Any]) -> bool:
-    """Whether a condition holds, given the active parameters. As in irace, a comparison with an inactive one fails."""
+def evaluate(expression: Expression, values: Mapping[str, Any]) -> Any:
+    """`values` holds the active parameters."""
+    if isinstance(expression, Variable):
+        return values.get(expression.name)
+    if not isinstance(expression, Operation):
+        return expression
+    operands = [evaluate(operand, values) for operand in expression.operands]
+    if expression.function in LOGIC:
+        return LOGIC[expression.function](*operands)
+    if None in operands:
+        return None
     try:
-        return not condition or bool(_evaluate(_tree(condition), values))
-    except (SyntaxError, KeyError, TypeError):
-        raise UserError(
-            f"cannot follow the condition `{condition}`. Use comparisons, %in% c(...), arithmetic, &, | and !."
-        ) from None
+        result = FUNCTIONS[expression.function](*operands)
+    except (ArithmeticError, ValueError):  # such as the root of a negative number, or the number in a word
+        return None
+    return None if isinstance(result, float) and math.isnan(result) else result
 
 
-def _evaluate(node: ast.expr, values: Mapping[str, Any]) -> Any:
-    match node:
-        case ast.Constant(value) | ast.Name(value):
-            value = values.get(str(value)) if isinstance(node, ast.Name) else value
-            return float(value) if re.fullmatch(r"-?[\d.]+", str(value)) else value  # type: ignore[arg-type]
-        case ast.Call(ast.Name("c"), members):
-            return [_evaluate(member, values) for member in members]
-        case ast.BoolOp(joint, parts):
-            return (all if isinstance(joint, ast.And) else any)([_evaluate(part, values) for part in parts])
-        case ast.UnaryOp(ast.Not() | ast.USub() as sign, inner):
-            value = _evaluate(inner, values)
-            return None if value is None else (not value) if isinstance(sign, ast.Not) else -value
-        case ast.Compare(left, [sign], [right]) | ast.BinOp(left, sign, right):
-            sides = [_evaluate(left, values), _evaluate(right, values)]
-            return None if None in sides else OPERATORS[type(sign)](*sides)
-    raise SyntaxError
+def holds(condition: Expression, values: Mapping[str, Any]) -> bool:
+    return bool(evaluate(condition, values))
+
+
+def variables(*expressions: Expression) -> set[str]:
+    """The names of the parameters on which these depend."""
+    names = set()
+    for expression in expressions:
+        if isinstance(expression, Variable):
+            names.add(expression.name)
+        elif isinstance(expression, Operation):
+            names |= variables(*expression.operands)
+    return names
