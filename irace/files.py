@@ -21,6 +21,7 @@ SETTINGS: dict[str, type] = {
 }
 TESTS = ("F-test", "t-test", "t-test-bonferroni", "t-test-holm")
 DEFAULT_SETTINGS = {"testType": "t-test"}
+FEWEST_ITERATIONS = 6  # to which a race is shortened unasked: as many as in the paper's space
 
 
 def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,12 +40,14 @@ def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def _usual_count(space: Space) -> int:
+    """Of iterations, and of survivors."""
+    return int(2 + math.log2(max(sum(not dimension.is_fixed for dimension in space.dimensions), 1)))
+
+
 def minimum_budget(space: Space, settings: Mapping[str, Any]) -> int:
     """The fewest runs with which irace 4.4 starts."""
-    varied = sum(not dimension.is_fixed for dimension in space.dimensions)
-    if not varied:
-        raise UserError("every parameter is fixed, so there is nothing to tune. Give one a range.")
-    usual, block = int(2 + math.log2(varied)), settings.get("blockSize") or 1
+    usual, block = _usual_count(space), settings.get("blockSize") or 1
     iterations, survivors = settings.get("nbIterations") or usual, settings.get("minNbSurvival") or usual
     each, new = block * settings.get("eachTest", 1), block * math.ceil(settings.get("elitistNewInstances", 1) / block)
     runs = max(settings.get("mu", 5), settings.get("firstTest", 5) * block) + each
@@ -55,6 +58,14 @@ def minimum_budget(space: Space, settings: Mapping[str, Any]) -> int:
     else:
         runs += (iterations - 1) * max(each, new)
     return (survivors + 1) * iterations * runs
+
+
+def shortened(space: Space, settings: Mapping[str, Any], budget: int) -> dict[str, Any]:
+    """The settings, with fewer iterations and survivors where the budget cannot pay for those of a wide space."""
+    candidates = [dict(settings)]
+    for count in range(_usual_count(space) - 1, FEWEST_ITERATIONS - 1, -1):
+        candidates.append({"nbIterations": count, "minNbSurvival": count, **settings})
+    return next((one for one in candidates if minimum_budget(space, one) <= budget), candidates[-1])
 
 
 def _r_literal(value: Any) -> str:

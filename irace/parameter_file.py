@@ -68,7 +68,7 @@ def load_space(
         raise unknown("space", str(given), SPACES, "Choose full, extended or paper, or give an irace parameter file")
     if changes or drop:
         raise UserError(f"`parameters` and `drop` change a generated space only. Edit {given} instead.")
-    return read_space(read_text(given, "parameter file"), str(given))
+    return parse_space(read_text(given, "parameter file"), str(given))
 
 
 class _Line(NamedTuple):
@@ -135,7 +135,7 @@ class _File:
         self.parameters[line.name] = line
 
 
-def read_space(text: str, path: str) -> ConfigurationSpace:
+def parse_space(text: str, path: str = "the parameter file") -> ConfigurationSpace:
     """Whatever irace or a run would refuse is refused here, where the line is known."""
     file = _File(text, path)
     if not file.parameters:

@@ -49,7 +49,7 @@ class ConfigurationSpace(generic.Space):
             parameter = parameter_named(dimension.flag)
             return dimension.nearest(wanted.get(parameter.flag, parameter.default))
 
-        return self.point(choose)
+        return self.draw(choose)
 
     def result_sizes(self) -> list[float]:
         sized = (one for one in self.dimensions if one.flag.lower() == RESULT_SIZE.flag.lower())

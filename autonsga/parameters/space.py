@@ -97,7 +97,7 @@ class Space:
             circle = " and ".join(error.args[1][1:])
             raise UserError(f"the conditions or ranges of {circle} depend on each other. Remove one.") from None
 
-    def point(self, choose: Callable[[Dimension], Value]) -> dict[str, Value]:
+    def draw(self, choose: Callable[[Dimension], Value]) -> dict[str, Value]:
         """Ask `choose` for the value of each dimension that the values so far make active."""
         values: dict[str, Value] = {}
         for dimension in self.parents_first:
@@ -107,19 +107,19 @@ class Space:
 
     def active(self, values: Mapping[str, Value]) -> dict[str, Value]:
         """The point within a value for every dimension."""
-        return self.point(lambda one: one.nearest(values[one.name]) if one.ends else values[one.name])
+        return self.draw(lambda one: one.nearest(values[one.name]) if one.ends else values[one.name])
 
-    def allows(self, point: Mapping[str, Value]) -> bool:
-        return not any(holds(condition, point) for condition in self.forbidden)
+    def forbids(self, point: Mapping[str, Value]) -> bool:
+        return any(holds(condition, point) for condition in self.forbidden)
 
     def point_at(self, shares: Iterable[float]) -> dict[str, Value]:
         """The point at a place in the unit cube."""
         share = dict(zip((one.name for one in self.dimensions), shares, strict=True))
-        return self.point(lambda one: one.at(float(share[one.name])))
+        return self.draw(lambda one: one.at(float(share[one.name])))
 
     def random_point(self, generator: np.random.Generator) -> dict[str, Value]:
         for _ in range(DRAWS):
-            if self.allows(point := self.point_at(generator.random(len(self.dimensions)))):
+            if not self.forbids(point := self.point_at(generator.random(len(self.dimensions)))):
                 return point
         raise UserError(f"all of {DRAWS} random configurations were forbidden. Forbid less, or narrow the ranges.")
 

@@ -18,12 +18,13 @@ from autonsga.components.termination import DEFAULT_EVALUATIONS
 from autonsga.files.usercode import load_plugins
 from autonsga.indicators import DEFAULT_COST, indicator_named
 from autonsga.indicators.references import known_references
-from autonsga.irace.files import checked_settings, minimum_budget
+from autonsga.irace.files import checked_settings, minimum_budget, shortened
 from autonsga.irace.parameter_file import load_space
 from autonsga.parameters.declaration import Value
 from autonsga.problems.names import USER_FILE, resolve
 
-FORMAT = 1
+FORMAT = 2
+TUNERS = ("irace", "optuna", "metamodel", "random")
 SHIPPED = Path(__file__).parent.parent / "scenarios"
 DEFAULT_BUDGET, VALIDATION_RUNS = 3000, 25
 LARGEST_SEED = 2**31 - 1  # R's
@@ -61,10 +62,18 @@ class Settings(TypedDict, total=False):
     irace: Mapping[str, Any]
     validation_runs: int
     ablation_runs: int
+    tuner: str
+    anytime: bool
+    early_stopping: bool
 
 
 def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"), key=lambda path: path.stem)}
+
+
+def shipped_winners() -> list[Configuration]:
+    """The presets that shipped scenarios produce."""
+    return [Configuration(name) for name in shipped() if name in presets()]
 
 
 def read_settings(given: str | Path) -> dict[str, Any]:
@@ -75,10 +84,14 @@ def read_settings(given: str | Path) -> dict[str, Any]:
     text = read_text(path, "scenario")
     try:
         stored = {key.lower().replace("-", "_"): value for key, value in tomllib.loads(text).items()}
-        if (version := stored.pop("format", FORMAT)) != FORMAT:
+        if (version := stored.pop("format", 1)) not in (1, FORMAT):
             remedy = "Upgrade autonsga" if isinstance(version, int) and version > FORMAT else f"Write format = {FORMAT}"
-            raise UserError(f"the format is {version!r}, but this autonsga reads only the number {FORMAT}. {remedy}.")
+            raise UserError(
+                f"the format is {version!r}, but this autonsga reads only the numbers 1 and {FORMAT}. {remedy}."
+            )
         settings = {find("setting", key, Settings.__annotations__): value for key, value in stored.items()}
+        if version == 1:
+            settings.setdefault("space", "extended")  # the default of that format
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Write lines such as budget = 2000.") from None
     except UserError as error:
@@ -110,6 +123,12 @@ def _table(settings: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     return table
 
 
+def _switch(settings: Mapping[str, Any], key: str, default: bool) -> bool:
+    if not isinstance(value := settings.get(key, default), bool):
+        raise UserError(f"{key} must be true or false, not {value!r}.")
+    return value
+
+
 def _seconds(given: float | str) -> float:
     match = re.fullmatch(r"(\d+\.?\d*) *([a-z]*?)s?", str(given).strip().lower())
     if not match or match[2] not in SECONDS_IN or not float(match[1]):
@@ -124,6 +143,7 @@ class Scenario:
         settings = (read_settings(source) if source else {}) | {
             key: value for key, value in given.items() if value is not None
         }
+        self.settings = settings
         self.plugins = [str(Path(path).absolute()) for path in _list(settings, "plugins", str | Path)]
         load_plugins(self.plugins)
         self.training = resolve(settings.get("problems", []))
@@ -141,37 +161,55 @@ class Scenario:
         self.seed = limits.whole("the seed", settings.get("seed", 1), 0, LARGEST_SEED)
         self.seconds = _seconds(settings["time"]) if "time" in settings else None
         self.validation_runs = limits.whole(
-            "validation_runs", settings.get("validation_runs", VALIDATION_RUNS), 5, 10_000
+            "validation_runs", settings.get("validation_runs", VALIDATION_RUNS), 0, 10_000
         )
+        if 0 < self.validation_runs < 5:
+            raise UserError("validation_runs must be at least 5, or 0 for no validation.")
         self.ablation_runs = settings.get("ablation_runs")
         if self.ablation_runs is not None:
             self.ablation_runs = limits.whole("ablation_runs", self.ablation_runs, 0, 10_000)
+        self.tuner = find("tuner", str(settings.get("tuner", TUNERS[0])), TUNERS)
+        self.anytime = _switch(settings, "anytime", False)
+        self.early_stopping = _switch(settings, "early_stopping", True)
+        self.situations = [problem.situation(self.evaluations) for problem in self.training]
         space = str(settings.get("space", DEFAULT_SPACE))
-        self.space = load_space(space, _table(settings, "parameters"), _list(settings, "drop", str))
+        self.space_name = space.lower() if space.lower() in SPACES else space
+        self.space = load_space(space, _table(settings, "parameters"), _list(settings, "drop", str), self.situations)
+        if all(dimension.is_fixed for dimension in self.space.dimensions):
+            raise UserError("every parameter is fixed, so there is nothing to tune. Give one a range.")
         self.irace = checked_settings(_table(settings, "irace"))
         self._start = [Configuration(one) for one in _list(settings, "start")] if "start" in settings else None
-        least = minimum_budget(self.space, self.irace)
-        usual = limits.RUNS if self.seconds else max(DEFAULT_BUDGET, least)
+        usual = limits.RUNS if self.seconds else max(DEFAULT_BUDGET, minimum_budget(self.space, self.irace))
         self.budget = limits.whole("the budget", settings.get("budget", usual), 1, limits.RUNS)
-        if self.budget < least:
-            raise UserError(
-                f"a budget of {self.budget} runs is too small: irace needs at least {least} for this space. "
-                "Raise --budget, or lower nbIterations and minNbSurvival under [irace] in a scenario."
-            )
+        if self.tuner == "irace":
+            self.irace = shortened(self.space, self.irace, self.budget)
+            if self.budget < (least := minimum_budget(self.space, self.irace)):
+                raise UserError(
+                    f"a budget of {self.budget} runs is too small: irace needs at least {least} for this space. "
+                    "Raise --budget, or lower nbIterations and minNbSurvival under [irace] in a scenario."
+                )
 
     @cached_property
     def default(self) -> Configuration:
-        """The configuration to beat, returning as many points as those of the space."""
-        return Configuration(DEFAULT).changed({"populationSize": self.space.result_size()})
+        """Plain NSGA-II, returning as many points as the configurations of the space."""
+        return self.space.sized(Configuration(DEFAULT))
 
     def starts(self) -> list[dict[str, Value]]:
-        """What enters the first race: the nearest to the default, and the robust presets where the space holds them."""
-        variables = float(np.mean([len(problem.lower) for problem in self.training]))
+        """What enters the first race. irace leaves out the last ones if its first iteration is too small for all."""
+        variables = float(np.mean([situation.variables for situation in self.situations]))
         if self._start is not None:
-            return [self.space.nearest(one, variables) for one in self._start]
-        found = [self.space.nearest(self.default, variables)]
-        for name in sorted({"robust", "robust-many"} & presets().keys()):
-            preset = Configuration(name).changed({"populationSize": self.space.result_size()})
-            values = self.space.nearest(preset, variables)
-            found += [values] * (self.space.configuration(values).active() == preset.active())
-        return found
+            points = [self.space.nearest(one, variables) for start in self._start for one in self._choices(start)]
+        else:
+            points = [self.space.nearest(self.default, variables)]
+            chosen = self._choices(Configuration("auto"))
+            for winner in (*chosen, *shipped_winners()):
+                sized = self.space.sized(winner)
+                point = self.space.nearest(sized, variables)
+                is_held = self.space.configuration(point).active() == sized.active()
+                if is_held or (self.space_name == "full" and winner in chosen):
+                    points.append(point)
+        distinct = {tuple(point.items()): point for point in points}
+        return [point for point in distinct.values() if not self.space.forbids(point)]
+
+    def _choices(self, configuration: Configuration) -> list[Configuration]:
+        return list(dict.fromkeys(map(configuration.for_run, self.situations)))
