@@ -5,7 +5,7 @@ from measuring import cli_with_memory, row, side_by_side, table
 from runs import ours
 
 import autonsga
-from autonsga.files.fronts import read_front
+from autonsga.files.front_reader import read_front
 from autonsga.indicators import measure
 from autonsga.problems.names import resolve_one
 

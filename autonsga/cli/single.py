@@ -80,7 +80,7 @@ def indicators(
     import numpy as np
 
     from autonsga.common.errors import find
-    from autonsga.files.fronts import read_front
+    from autonsga.files.front_reader import read_front
     from autonsga.indicators import INDICATORS, hypervolume, indicator_named, measure, references
     from autonsga.problems.names import resolve_one
 

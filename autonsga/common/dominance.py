@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from autonsga.native.kernel import Matrix
 
-
-def non_dominated(points: Matrix) -> NDArray[np.bool_]:
+def non_dominated(points: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which points nothing dominates. Of equal points, only one counts."""
     import moocore
 

@@ -1,7 +1,9 @@
 """What autonsga needs of the machine: its cores, a cache folder, and files read and written whole."""
 
 import os
+import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from autonsga.common import limits
@@ -33,22 +35,48 @@ def cache_folder() -> Path:
 
 
 def read_text(path: str | Path, what: str) -> str:
-    """The text of one of the user's files."""
+    """The text of one of the user's files, which may be a pipe."""
     try:
-        if os.path.getsize(path) > limits.FILE_BYTES:
-            raise UserError(f"the {what} {path} is larger than the limit of {limits.FILE_BYTES // 2**20} MB.")
-        return Path(path).read_text(encoding="utf-8-sig")
+        status = os.stat(path)
+        if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode):
+            raise UserError(f"the {what} {path} is a device. Give a file.")
+        if status.st_size <= limits.FILE_BYTES:
+            with open(path, encoding="utf-8-sig") as file:
+                text = file.read(-1 if stat.S_ISREG(status.st_mode) else limits.FILE_BYTES + 1)
+            if len(text) <= limits.FILE_BYTES:
+                return text
     except OSError as error:
         raise UserError(f"cannot read the {what} {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise UserError(f"the {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
+    raise UserError(f"the {what} {path} is larger than the limit of {limits.FILE_BYTES // 2**20} MB.")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe, a device or an open descriptor: it takes content once, and has no files beside it."""
+    is_descriptor = os.path.abspath(path).startswith(("/dev/fd/", "/dev/std", "/proc/"))
+    return is_descriptor or path.is_fifo() or path.is_char_device()
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Write a file so that a crash or a full disk leaves the old content or the new, never a part."""
-    partial = path.with_name(f".{path.name}.partial")
+    """Write a file so that a crash or a full disk leaves the old content or the new, never a part.
+
+    A link stays a link, a stream stays a stream, and a file keeps its permissions.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    if is_stream(path):
+        with path.open("ab") as stream:
+            stream.write(data)
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".autonsga-{os.urandom(8).hex()}.partial")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        partial.write_bytes(data)
+        with suppress(OSError):  # there is no earlier file, or the file system has no permissions
+            partial.chmod(stat.S_IMODE(target.stat().st_mode))
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()

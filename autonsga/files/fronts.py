@@ -1,86 +1,107 @@
-"""Front files: reading them as people save them, and writing ours."""
+"""Writes a front as CSV, with a note beside it where the header alone does not say what the objectives are."""
 
-import csv
 import json
+import os
 import re
-from collections.abc import Iterable, Sequence
-from io import StringIO
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
 
 from autonsga.common.errors import UserError
-from autonsga.common.system import read_text, write_whole
-from autonsga.files.numeric_text import parse_table
-from autonsga.native.kernel import Matrix
+from autonsga.common.system import is_stream, read_text, write_whole
+from autonsga.files.csv_text import csv_text
+from autonsga.native.kernel import Matrix, Vector
 
-if TYPE_CHECKING:
-    from autonsga.problems.base import BaseProblem
-
-# A spreadsheet takes such a cell for a formula, unless it is a plain list of flags.
-FORMULA = re.compile(r"(?!--[a-zA-Z][\w .=+-]*$)[=+\-@\t\r]")
+NOTE_FORMAT = 1
+Cells = Matrix | Sequence[Sequence[Any]]
+Columns = Mapping[str, Sequence[Any]]
 
 
-class FrontFile(NamedTuple):
-    points: Matrix
-    names: list[str]  # empty without a header
-    maximize: list[bool]
+class Named(Protocol):
+    """What a front file needs of a problem."""
+
+    objective_names: list[str]
+    variable_names: list[str]
+    signs: Vector
 
 
-def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """CSV in which text stays text when a spreadsheet opens it."""
-    text = StringIO()
-    inert = ([f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(inert)
-    return text.getvalue()
-
-
-def front_files(name: str, problem: "BaseProblem", objectives: Matrix, variables: Matrix) -> dict[str, str]:
-    """The CSV under `name` and, where its header does not tell the objectives apart, a note beside it that does."""
-    header = csv_text([[*problem.objective_names, *problem.variable_names]])
-    rows = np.hstack([objectives, variables]).tolist()
-    files = {name: header + "".join([",".join(map(repr, row)) + "\n" for row in rows])}
-    is_named = any(name != f"f{number}" for number, name in enumerate(problem.objective_names, 1))
-    if is_named or (problem.signs < 0).any():
-        columns = {"format": 1, "objectives": problem.objective_names, "maximize": (problem.signs < 0).tolist()}
-        files[f"{name}.json"] = json.dumps(columns) + "\n"
+def front_files(
+    name: str, problem: Named, objectives: Matrix, variables: Cells, more: Columns | None = None
+) -> dict[str, str]:
+    """The CSV under `name`, and its note if it needs one. The columns in `more` follow the variables."""
+    header = [*problem.objective_names, *problem.variable_names, *(more or {})]
+    if isinstance(variables, np.ndarray) and variables.dtype == float and not more:
+        rows = "".join([",".join(map(repr, row)) + "\n" for row in np.hstack([objectives, variables]).tolist()])
+    else:
+        cells = variables.tolist() if isinstance(variables, np.ndarray) else variables
+        parts = zip(objectives.tolist(), cells, *(more or {}).values(), strict=True)
+        rows = csv_text([*values, *design, *others] for values, design, *others in parts)
+    files = {name: csv_text([header]) + rows}
+    if _needs_note(problem, header):
+        note = {"format": NOTE_FORMAT, "objectives": problem.objective_names, "maximize": (problem.signs < 0).tolist()}
+        files[f"{name}.json"] = json.dumps(note) + "\n"
     return files
 
 
-def write_front(path: Path, problem: "BaseProblem", objectives: Matrix, variables: Matrix) -> None:
-    files, had_note = front_files(path.name, problem, objectives, variables), bool(_note_beside(path))
-    for name, text in files.items():
-        write_whole(path.with_name(name), text)
-    if had_note and len(files) == 1:  # it would give these objectives the signs of an earlier problem
-        path.with_name(f"{path.name}.json").unlink()
+def _needs_note(problem: Named, header: list[str]) -> bool:
+    count = len(problem.objective_names)
+    is_plain = header[:count] == [f"f{number}" for number in range(1, count + 1)] and (problem.signs > 0).all()
+    return not (is_plain and all(re.fullmatch(r"x\d+", name) for name in header[count:]))
 
 
-def read_front(path: str | Path, what: str = "front", objective_names: Sequence[str] = ()) -> FrontFile:
-    """The objectives in a file. A header picks them out by `objective_names`, or else as f1, f2 and so on."""
-    text = read_text(path, what)
-    try:
-        header, points = parse_table(text)
-    except UserError as error:
-        raise UserError(f"in the {what} {path}, {error}") from None
-    noted = _note_beside(Path(path))
-    lowered = [name.lower() for name in header]
-    usual = sorted((name for name in lowered if re.fullmatch(r"f\d+", name)), key=lambda name: int(name[1:]))
-    choices = ([name.strip().lower() for name in names] for names in (objective_names, noted, usual))
-    if chosen := next((names for names in choices if len(names) > 1 and set(names) <= set(lowered)), None):
-        columns = [lowered.index(name) for name in chosen]
-    elif sum(bool(re.fullmatch(r"x\d+", name)) for name in lowered) in range(1, len(header) - 1):
-        columns = [column for column, name in enumerate(lowered) if not re.fullmatch(r"x\d+", name)]
-    else:
-        columns = list(range(points.shape[1]))
-    names = [header[column] for column in columns] if header else []
-    return FrontFile(points[:, columns], names, [noted.get(name, False) for name in names] or [False] * len(columns))
+def write_front(path: Path, problem: Named, objectives: Matrix, variables: Cells, more: Columns | None = None) -> None:
+    text, *note = front_files(path.name, problem, objectives, variables, more).values()
+    write_whole(path, text)
+    if is_stream(path):
+        return
+    if note:
+        _check_note_is_free(path)
+        write_whole(_note_path(path), note[0])
+    elif note_beside(path):  # it would give these objectives the signs of an earlier problem
+        _note_path(path).unlink()
 
 
-def _note_beside(path: Path) -> dict[str, bool]:
+def check_new_file(path: Path, overwrite: bool) -> None:
+    """Refuse, before the work, a name that cannot be written or that holds something of the user's."""
+    if is_stream(path):
+        return
+    if path.is_dir() or (path.exists() and not overwrite):
+        raise UserError(f"{path} exists. Choose another name, or add --overwrite to replace a file.")
+    target = Path(os.path.realpath(path))
+    if target.is_symlink() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
+        raise UserError(f"cannot write to {path}. Choose a folder that exists and that you can write.")
+
+
+def check_front_path(path: Path, overwrite: bool) -> None:
+    """`check_new_file`, for a front and its note."""
+    check_new_file(path, overwrite)
+    if not is_stream(path):
+        _check_note_is_free(path)
+
+
+def _check_note_is_free(path: Path) -> None:
+    if os.path.lexists(_note_path(path)) and not note_beside(path):
+        raise UserError(
+            f"{_note_path(path)} is not a file of autonsga's, and is where the objectives of {path} are noted. "
+            "Choose another name for the front."
+        )
+
+
+def _note_path(path: Path) -> Path:
+    """Beside the file itself, so that it holds for every link to it."""
+    return Path(f"{os.path.realpath(path) if path.is_symlink() else path}.json")
+
+
+def note_beside(path: Path) -> dict[str, bool]:
     """The objectives that `front_files` noted, and whether each is maximised."""
+    if not os.path.isfile(_note_path(path)):
+        return {}
     try:
-        note = json.loads(path.with_name(f"{path.name}.json").read_text(encoding="utf-8"))
-        return dict(zip(note["objectives"], note["maximize"], strict=True))
-    except (OSError, ValueError, KeyError, TypeError):
+        note = json.loads(read_text(_note_path(path), "note"))
+        if note.keys() != {"format", "objectives", "maximize"}:
+            return {}
+        return {str(name): bool(sense) for name, sense in zip(note["objectives"], note["maximize"], strict=True)}
+    except (ValueError, AttributeError, TypeError):
         return {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from autonsga.files.fronts import csv_text
+from autonsga.files.csv_text import csv_text
 
 if TYPE_CHECKING:
     import rich.table

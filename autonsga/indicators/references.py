@@ -12,7 +12,7 @@ from autonsga.common.errors import UserError
 from autonsga.common.naming import file_name
 from autonsga.common.system import read_text
 from autonsga.components.subset import thinned
-from autonsga.files.fronts import read_front
+from autonsga.files.front_reader import read_front
 from autonsga.indicators import Reference
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
@@ -41,7 +41,7 @@ def no_reference(problem: BaseProblem) -> str:
 
 
 def from_file(path: str | Path, problem: BaseProblem) -> Reference:
-    return checked(read_front(path, "reference front", problem.objective_names).points, problem, path)
+    return checked(read_front(path, "reference front", problem.objective_names, pool=True).points, problem, path)
 
 
 def reference_file(folder: str | Path, problem: BaseProblem) -> Path:

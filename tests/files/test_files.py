@@ -6,7 +6,8 @@ import pytest
 import autonsga
 from autonsga import Configuration, UserError
 from autonsga.algorithms.spaces import generate
-from autonsga.files.fronts import read_front, write_front
+from autonsga.files.front_reader import read_front
+from autonsga.files.fronts import write_front
 from autonsga.irace.parameter_file import load_space, parameter_text
 from autonsga.tuning.scenario import Scenario, shipped
 
@@ -48,7 +49,7 @@ def test_front_files(tmp_path, text):
         ("1,2\n#DIV/0!,2\n3,4\n", "line 2 has '#DIV/0!'"),
         ("1,2o\n3,4\n", "line 1"),
         ("1,234;5.5\n2;3\n", "commas and points"),
-        ("f1,f2\n", "no row of numbers"),
+        ("just words\n", "no row of numbers"),
     ],
 )
 def test_bad_front_files(tmp_path, text, message):

@@ -6,7 +6,7 @@ import pytest
 from conftest import command, rows_of
 
 import autonsga
-from autonsga.files.fronts import read_front
+from autonsga.files.front_reader import read_front
 from autonsga.files.table import TIED, Table
 from autonsga.indicators import measure
 from autonsga.irace.environment import installed

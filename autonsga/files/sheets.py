@@ -1,0 +1,277 @@
+"""A table as people save it: with any usual separator, decimal commas, a title, a header, comments or empty rows."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from autonsga.common.errors import UserError
+from autonsga.common.system import read_text
+from autonsga.files.csv_text import as_typed
+from autonsga.native.kernel import Matrix
+
+SEPARATORS = (",", ";", "\t", "|", None)  # None stands for white space
+TITLE_LINES, LONGEST_TITLE = 100, 2000  # how far down a header is looked for by its names
+NUMBER_LIKE = re.compile(r"[-+\u2212]?((?=[.,]*\d)[\d.,]+([de][-+]?\d+)?|nan|na|inf(inity)?)", re.IGNORECASE)
+PLAIN_NUMBER = str.maketrans({",": ".", "\u2212": "-", "D": "e", "d": "e"})
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+COMMENT = re.compile(r'[ \t"]*(?!#(N/A|NV|[A-Z/0]+[!?])"?([,;\s]|$))(#|%|//)')  # #DIV/0! is a spreadsheet's error
+REMARK_AFTER_NUMBERS = re.compile(r"[-+\d.,;eE\s]*\s#")
+QUOTED = re.compile(r'"[^"]*"')
+SUMMARY = re.compile(r"(grand |sub)?total|sum|mean|average|median|min(imum)?|max(imum)?|std", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+@dataclass
+class Sheet:
+    """Rows of equal length, as text. Errors name a row by its line in the file, which is its row in a spreadsheet."""
+
+    source: str  # such as "the front a.csv"
+    separator: str | None
+    header: list[str] = field(default_factory=list)  # empty if there is none
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    gaps: list[int] = field(default_factory=list)  # the rows that follow an empty line, a comment or a second header
+    is_bare: bool = True  # no header, except perhaps in a comment
+
+    def error(self, row: int, problem: str) -> UserError:
+        """`problem` continues "line 7 ...", and ends with the remedy."""
+        return _error(self.source, self.lines[row], problem)
+
+    def column(self, name: str) -> int | None:
+        """Where the header has this name: as it is, or else in any letter case and with spaces for underscores."""
+        alike = self._places.get(folded(name), [])
+        found = [column for column in alike if self.header[column] == name.strip()] or alike
+        if len(found) > 1:
+            raise UserError(f"{self.source} has {len(found)} columns named '{name}'. Rename all but one.")
+        return found[0] if found else None
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for column, name in enumerate(self.header):
+            places.setdefault(folded(name), []).append(column)
+        return places
+
+    def texts(self, column: int) -> list[str]:
+        return [as_typed(row[column]) for row in self.rows]
+
+    def values(self, column: int) -> list[str]:
+        """`texts`, with a point for the decimal comma in each number."""
+        texts = self.texts(column)
+        self._check_marks([text if NUMBER_LIKE.fullmatch(text) else "" for text in texts], 1)
+        return [
+            text.replace(",", ".").replace("\u2212", "-") if NUMBER_LIKE.fullmatch(text) else text for text in texts
+        ]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether any of its cells is a number."""
+        return any(NUMBER_LIKE.fullmatch(row[column].strip()) for row in self.rows)
+
+    def numbers(self, columns: Sequence[int], missing: bool = False) -> Matrix:
+        """Finite numbers. With `missing`, an empty cell or NA gives NaN, and NaN and infinity stay what they are."""
+        cells = [row[column] for row in self.rows for column in columns]
+        try:
+            values = np.array(cells, float)
+        except ValueError:
+            self._check_marks(cells, len(columns))
+            values = np.array([self._number(cell, place // len(columns)) for place, cell in enumerate(cells)])
+        if not missing and not np.isfinite(values).all():
+            place = int(np.isfinite(values).argmin())
+            raise self.not_a_number(place // len(columns), cells[place])
+        return values.reshape(len(self.rows), len(columns))
+
+    def _number(self, cell: str, row: int) -> float:
+        try:
+            return float(cell.translate(PLAIN_NUMBER))
+        except ValueError:
+            if cell.strip().lower() in ("", "na", "n/a", "#n/a"):
+                return np.nan
+            raise self.not_a_number(row, cell) from None
+
+    def not_a_number(self, row: int, cell: str) -> UserError:
+        return self.error(row, f"has '{cell.strip()[:40]}', which is not a finite number. Correct or remove it.")
+
+    def _check_marks(self, cells: list[str], width: int) -> None:
+        """A comma is a decimal mark, unless it may part thousands."""
+        commas = [place for place, cell in enumerate(cells) if "," in cell and NUMBER_LIKE.fullmatch(cell.strip())]
+        if not commas:
+            return
+        point = next((place for place, cell in enumerate(cells) if "." in cell), None)
+        if point is not None:
+            problem = "brings both commas and points into numbers. Save them without thousands marks."
+            raise self.error(max(point, commas[0]) // width, problem)
+        if self.separator != ";" and all(THOUSANDS.fullmatch(cells[place].strip()) for place in commas):
+            problem = f"has '{cells[commas[0]]}', whose comma may mark thousands or decimals. Write it without a comma."
+            raise self.error(commas[0] // width, problem)
+
+
+def folded(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def _error(source: str, line: int, problem: str) -> UserError:
+    return UserError(f"in {source}, line {line} {problem}")
+
+
+def read_sheet(path: str | Path, what: str, names: Iterable[str] = ()) -> Sheet:
+    """The header is the line with the most of the `names`. Without such a line, it is the one above the numbers."""
+    return parse_sheet(read_text(path, what), f"the {what} {path}", names)
+
+
+def parse_sheet(text: str, source: str, names: Iterable[str] = ()) -> Sheet:
+    if re.match(r"\s*<(!doctype|html|\?xml|head|body)", text, re.IGNORECASE):
+        raise UserError(f"{source} is a web page. Save the table itself, as CSV or as plain text.")
+    lines = list(_lines(text))
+    filled = [line for line in lines if line.text.strip(' \t,;"')]
+    try:
+        sheet, first = _by_names(source, filled, set(map(folded, names))) or _by_numbers(source, filled)
+        _fill(sheet, [line for line in lines if line.number >= first])
+    except csv.Error:
+        raise UserError(f"{source} has a cell that is far too long. Check that the file is a table.") from None
+    return sheet
+
+
+def _lines(text: str) -> Iterator[Line]:
+    """A line break between quotes belongs to its cell."""
+    lines, number, done = text.split("\n"), 0, 0
+    while done < len(lines):
+        start, line = done, lines[done]
+        if '"' in line and line.count('"') % 2 and re.search(r'(^|[,;\t])"', QUOTED.sub("", line)):
+            done = next((end for end in range(start + 1, len(lines)) if lines[end].count('"') % 2), start)
+            line = "\n".join(lines[start : done + 1])
+        if "#" in line and (remark := REMARK_AFTER_NUMBERS.match(line)) and remark[0].strip(" \t#"):
+            line = remark[0][:-1]
+        number, done = number + 1, done + 1
+        yield Line(number, line)
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    """Less the empty ones at the end."""
+    if '"' in line:
+        text = line if separator else line.strip()
+        cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _headings(line: str, separator: str | None, below: str, uncomment: bool) -> list[str]:
+    cells = [as_typed(cell) for cell in _cells(line.lstrip("#%/ ") if uncomment else line, separator)]
+    if below.startswith('"1"') and len(cells) == len(_cells(below, separator)) - 1:
+        return ["", *cells]  # R's write.table leaves the row labels without a name
+    return cells
+
+
+def _by_names(source: str, lines: list[Line], names: set[str]) -> tuple[Sheet, int] | None:
+    """An empty sheet with its header, and the number of the first line below that."""
+    best, best_score = None, (0, False)
+    for place, line in enumerate(lines[:TITLE_LINES] if names else []):
+        below = next((later.text for later in islice(lines, place + 1, None) if not COMMENT.match(later.text)), None)
+        for separator in SEPARATORS:
+            for uncomment in {False, bool(COMMENT.match(line.text))}:
+                header = _headings(line.text, separator, below or "", uncomment)
+                width = len(header) if below is None else len(_cells(below, separator))
+                found = len(names.intersection(map(folded, header)))
+                # A title may mention the names too.
+                is_plausible = width == len(header) or (separator and not uncomment and found > 1)
+                if is_plausible and found and (found, width == len(header)) > best_score:
+                    best = Sheet(source, separator, header, is_bare=uncomment), line.number + 1
+                    best_score = found, width == len(header)
+        if best_score == (len(names), True) or len(line.text) > LONGEST_TITLE:
+            break
+    return best
+
+
+def _separator(line: str) -> str | None:
+    """In `0,5 0,7` the commas are decimal, and in `0.5, 0.7` they are not."""
+    bare = QUOTED.sub("0", line).strip()
+    for mark in ";\t|":
+        if mark in bare and not (mark == "\t" and (",\t" in bare or re.search(r"\d +[-\d]", bare))):
+            return mark
+    words = bare.split()
+    return None if len(words) > 1 and all(re.fullmatch(r"[^,.]+,[^,.]+|[^,]+", word) for word in words) else ","
+
+
+def _numeric(cells: list[str]) -> list[bool]:
+    return [bool(NUMBER_LIKE.fullmatch(cell.strip())) for cell in cells]
+
+
+def _by_numbers(source: str, lines: list[Line]) -> tuple[Sheet, int]:
+    """The rows start at the first line that is all numbers, or has them in the columns in which a typical row does."""
+    content = [line for line in lines if not COMMENT.match(line.text)]
+    separator: str | None = ","
+    typical: list[bool] = []
+    for line in reversed(content):
+        separator = _separator(line.text)
+        typical = _numeric(_cells(line.text, separator))
+        if sum(typical) > 1:
+            break
+    for first in content:
+        cells = _cells(first.text, separator)
+        is_pandas_header = first is content[0] and cells == ["", *map(str, range(len(cells) - 1))]
+        filled = _numeric([cell for cell in cells if cell.strip()])
+        if (
+            len(cells) > 1
+            and not is_pandas_header
+            and (all(filled) or (sum(typical) > 1 and _numeric(cells) == typical))
+        ):
+            break
+    else:
+        raise UserError(f"in {source}, there is no row of numbers. Give one point on each line.")
+    sheet, start = Sheet(source, separator), first.number
+    for line in lines[: lines.index(first)]:
+        is_comment = bool(COMMENT.match(line.text))
+        header = _headings(line.text, separator, first.text, is_comment)
+        if len(header) == len(cells) and header[0] and any(_numeric(header)):
+            if not is_comment and not sheet.header:
+                raise _error(source, line.number, "mixes numbers and text. Correct it, or start a title with #.")
+        elif len(header) == len(cells) and (sheet.is_bare or not is_comment):
+            sheet.header, sheet.is_bare, start = header, is_comment, line.number + 1
+    return sheet, first.number if sheet.is_bare else start
+
+
+def _fill(sheet: Sheet, lines: list[Line]) -> None:
+    content = [_cells(line.text, sheet.separator) for line in lines[:TITLE_LINES] if not COMMENT.match(line.text)]
+    # Among words, one such as "#3" is a value.
+    starts_with_text = not sheet.is_bare and not any(_numeric([cells[0] for cells in content if cells]))
+    width, after_gap = len(sheet.header), False
+    for number, text in lines:
+        cells = _cells(text, sheet.separator)
+        is_comment = COMMENT.match(text) and not (starts_with_text and len(cells) == width)
+        if is_comment or not text.strip(" ") or cells == sheet.header != []:
+            after_gap = True
+            continue
+        if not cells or (sheet.rows and _is_footer(cells, sheet.rows[0])):
+            continue
+        width = width or len(cells)
+        if len(cells) != width:
+            if len(cells) > width or sheet.is_bare or (sheet.separator or "\n") not in text:
+                other = "the header" if sheet.header else f"line {sheet.lines[0]}"
+                problem = f"has {len(cells)} values, but {other} has {width}. Complete or remove it."
+                raise _error(sheet.source, number, problem)
+            cells += [""] * (width - len(cells))
+        if after_gap and sheet.rows:
+            sheet.gaps.append(len(sheet.rows))
+        sheet.rows.append(cells)
+        sheet.lines.append(number)
+        after_gap = False
+
+
+def _is_footer(cells: list[str], first: list[str]) -> bool:
+    """A line of words below wider rows, or a total in a column of numbers."""
+    if len(cells) == 1 < len(first):
+        return len(cells[0].split()) > 1 and cells[0].lstrip()[0].isalpha()
+    return bool(SUMMARY.fullmatch(cells[0].strip()) and NUMBER_LIKE.fullmatch(first[0].strip()))
