@@ -9,6 +9,7 @@ from math import pi, sqrt
 
 import numpy as np
 
+from autonsga.common.dominance import non_dominated
 from autonsga.native.kernel import Matrix, Vector, helper, kernel
 from autonsga.native.maths import ROUNDER, larger
 from autonsga.problems.base import Benchmark
@@ -54,7 +55,14 @@ def make(number: int, sizes: dict[str, int]) -> Benchmark:
 
 
 def front(number: int) -> Matrix:
-    return searched(make(number, {}), __name__)
+    problem = make(number, {})
+    if number != 36:
+        return searched(problem, __name__)
+    # A gear train matters by the products of its pairs of teeth, and the most even pair of each product is the best.
+    pairs = np.array([(few, many) for many in range(12, 61) for few in range(12, many + 1)], float)
+    pairs = pairs[np.unique(pairs.prod(axis=1), return_index=True)[1]]
+    points = problem.measure(np.hstack([np.repeat(pairs, len(pairs), axis=0), np.tile(pairs, (len(pairs), 1))]))[0]
+    return np.unique(points[non_dominated(points)], axis=0)
 
 
 @helper

@@ -63,9 +63,9 @@ def front(number: int, objectives: int) -> Matrix:
             shares = np.sin(shares * np.pi / 2)  # evenly along the arc
         return reduced.measure(np.column_stack([shares * reduced.upper[0], steps]))
 
-    # Feasible points that no scan would meet: two constraints touch there.
-    isolated = {11: [(1.0, 1.0)], 13: [(0.0, 4.0)]}.get(number, [])
+    isolated = []
     if number == 5:
+        # The tips of its feasible wedges. MW11's point (1, 1) is left out: nothing feasible leads to it.
         angles = np.pi / 4 + np.outer([-0.5, 0.5], np.pi / 2 - np.cbrt(np.arange(8) * np.pi / 6)).ravel()
         isolated = list(zip(np.cos(angles), np.sin(angles), strict=True))
     return first_feasible(measure, 0.8, isolated)
