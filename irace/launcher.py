@@ -8,6 +8,7 @@ swallow its exceptions and Ctrl-C.
 import json
 import os
 import queue
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -19,16 +20,21 @@ def main() -> None:
     os.dup2(2, 1)  # all that R prints goes to the log
     answers: queue.Queue[str] = queue.Queue()
 
+    def abandon() -> None:
+        """The parent is gone, and cannot remove the temporary folder that it made for R."""
+        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        os._exit(1)
+
     def send(message: Any) -> None:
         try:
             print(json.dumps(message), file=to_parent, flush=True)
         except OSError:
-            os._exit(1)
+            abandon()
 
     def listen() -> None:
         for line in os.fdopen(os.dup(0)):
             answers.put(line)
-        os._exit(1)  # the parent is gone
+        abandon()
 
     threading.Thread(target=listen, daemon=True).start()
 
@@ -42,14 +48,14 @@ def main() -> None:
         return rinterface.FloatSexpVector(json.loads(answers.get()))
 
     rinterface.globalenv["ask_parent"] = ask_parent
-    rinterface.evalr(Path(__file__).with_name("race.R").read_text(encoding="utf-8"))
+    for name in ("mend.R", "race.R"):
+        rinterface.evalr(Path(__file__).with_name(name).read_text(encoding="utf-8"))
     send({"version": rinterface.evalr('format(packageVersion("irace"))')[0]})
     try:
         outcome: dict[str, Any] = {"elites": list(rinterface.evalr("race()"))}
     except rinterface.embedded.RRuntimeError as error:
         outcome = {"error": str(error)}
     sys.stdout.flush()
-    rinterface.evalr("unlink(tempdir(), recursive = TRUE)")
     send(outcome)
     os._exit(0)
 

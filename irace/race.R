@@ -16,12 +16,21 @@ run_batch <- function(experiments, ...) {
   lapply(costs, function(cost) list(cost = cost, time = NA))
 }
 
+# irace 4 spends what is left of the budget on one more race of the elites, and can fail to set that one up.
+has_finished <- function() {
+  file.exists("irace.Rdata") && isTRUE(read_logfile("irace.Rdata")$state$completed != "Incomplete")
+}
+
 race <- function() {
-  options(scipen = 100)
+  # The same seed gives the same race, whatever the locale or a profile has set.
+  options(scipen = 100, OutDec = ".", warn = 0)
+  RNGkind("default", "default", "default")
+  Sys.setlocale("LC_COLLATE", "C")
   scenario <- readScenario("scenario.txt")
   scenario$targetRunnerParallel <- run_batch
+  if (isTRUE(scenario$elitist == 0)) mend_non_elitist()
   if (packageVersion("irace") >= "4") {
-    irace_main(scenario)
+    tryCatch(irace_main(scenario), error = function(error) if (!has_finished()) stop(error))
   } else {
     scenario$targetRunner <- function(...) NULL
     irace.main(scenario)
