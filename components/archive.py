@@ -1,22 +1,22 @@
-"""Archives see every evaluated child and keep the result of the run. They are never used for mating."""
+"""Archives see every evaluated child and keep the result of the run."""
 
 from typing import Any, Protocol
 
 import numpy as np
 
 from autonsga.common import limits
+from autonsga.common.errors import UserError
 from autonsga.components import truncation
 from autonsga.components.bounded import BoundedArchive
 from autonsga.components.hypervolume import by_contribution
-from autonsga.components.population import LARGEST_OBJECTIVE
 from autonsga.components.subset import REFERENCE, subset
 from autonsga.components.unbounded import UnboundedArchive
-from autonsga.components.workspace import Workspace
-from autonsga.native.kernel import Matrix
+from autonsga.engine.evolution import Solutions
+from autonsga.engine.state import Run
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Component, Integer, Role
 
-archive = Role("archive")
+archive = Role("archive", reads=("children",))
 ARCHIVE = Choice("externalArchive", archive, default="crowdingDistanceArchive", help="What the archive keeps")
 RESULT_SIZE = Integer(
     "populationSize",
@@ -29,47 +29,61 @@ RESULT_SIZE = Integer(
 class Archive(Protocol):
     step: Step
 
-    def contents(self) -> tuple[Matrix, Matrix]:
-        """The fitness and the variables of the members, one in each row."""
+    def contents(self) -> Solutions:
+        """The feasible members."""
 
 
 class NoArchive:
     """The population is the result."""
 
-    def __init__(self, run: Workspace) -> None:
-        self.step = run.idle()
-        self.population = run["objectives"], run["variables"]
+    def __init__(self, run: Run) -> None:
+        self.step, self.run = run.idle, run
 
-    def contents(self) -> tuple[Matrix, Matrix]:
-        return self.population
+    def contents(self) -> Solutions:
+        run = self.run
+        return Solutions(run.true_objectives, run.variables, run.constraints).rows(run.violation == 0)
 
 
 class PythonArchive:
     """Adapts an object that has `add(objectives, variables)` and `contents()`. It is given the feasible children."""
 
-    def __init__(self, run: Workspace, given: Any) -> None:
-        fitness, offspring = run["fitness"].T[run.population_size :], run["offspring"]
-
+    def __init__(self, run: Run, given: Any) -> None:
         def add(start: int, stop: int) -> None:
-            feasible = fitness[:stop, 0] < LARGEST_OBJECTIVE
-            given.add(fitness[:stop][feasible], offspring[:stop][feasible])
+            feasible = run.child_violation[:stop] == 0
+            given.add(run.child_objectives[:stop][feasible], run.children[:stop][feasible])
 
-        self.step = run.callback(add)
-        self.given, self.widths = given, (run.objective_count, run.variable_count)
+        self.step, self.run, self.given = run.callback(add), run, given
 
-    def contents(self) -> tuple[Matrix, Matrix]:
-        objectives, variables = (np.asarray(part, float) for part in self.given.contents())
-        return objectives.reshape(-1, self.widths[0]), variables.reshape(-1, self.widths[1])
+    def contents(self) -> Solutions:
+        run = self.run
+        try:
+            objectives, genes = (np.asarray(part, float) for part in self.given.contents())
+            objectives = objectives.reshape(-1, run.objective_count)
+            genes = genes.reshape(len(objectives), run.variable_count)
+        except (TypeError, ValueError):
+            raise UserError("an archive's contents() must return its objectives and its variables.") from None
+        if not (np.isfinite(objectives).all() and ((genes >= run.lower) & (genes <= run.upper)).all()):
+            raise UserError("an archive's contents() must return only points that it was given.")
+        return Solutions(objectives, genes, np.full((len(genes), run.constraint_count), np.nan))
+
+
+def adopt(given: Any) -> Component:
+    """The component for a declared archive, for an object with `add` and `contents`, or for none."""
+    if given is None:
+        return Component(archive, lambda run: NoArchive(run), {})
+    if hasattr(given, "add"):
+        return Component(archive, lambda run: PythonArchive(run, given), {})
+    return archive.adopt(given)
 
 
 @archive("crowdingDistanceArchive", space="paper", size=RESULT_SIZE)
-def crowding_archive(run: Workspace, size: int) -> BoundedArchive:
+def crowding_archive(run: Run, size: int) -> BoundedArchive:
     """When full, drop the most crowded point."""
     return BoundedArchive(run, size, truncation.at_once)
 
 
 @archive("hypervolumeArchive", size=RESULT_SIZE)
-def hypervolume_archive(run: Workspace, size: int) -> BoundedArchive:
+def hypervolume_archive(run: Run, size: int) -> BoundedArchive:
     """When full, drop the point that contributes the least hypervolume (Knowles et al., 2003)."""
     return BoundedArchive(run, size, lambda run, rows, **store: by_contribution(run, rows, REFERENCE, **store))
 
@@ -79,6 +93,6 @@ def hypervolume_archive(run: Workspace, size: int) -> BoundedArchive:
     size=RESULT_SIZE,
     selection=Choice("subsetSelection", subset, default="hypervolume", help="Which of the points are returned"),
 )
-def unbounded_archive(run: Workspace, size: int, selection: Component) -> UnboundedArchive:
+def unbounded_archive(run: Run, size: int, selection: Component) -> UnboundedArchive:
     """Keep every non-dominated point, and choose among them at the end."""
     return UnboundedArchive(run, size, selection)

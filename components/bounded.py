@@ -1,47 +1,76 @@
 """An archive of limited size, for any way of truncating it."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from autonsga.components import truncation
 from autonsga.components.density import crowding
-from autonsga.components.population import BETTER, VACANT, WORSE, relate
-from autonsga.components.workspace import Workspace
-from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, helper, kernel
+from autonsga.engine.evolution import Solutions
+from autonsga.engine.population import BETTER, LARGEST_OBJECTIVE, VACANT, WORSE, relate
+from autonsga.engine.state import Run
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import copy
 from autonsga.native.ordering import count_up_to, merge, remove
 from autonsga.native.step import Step
 
 
+class Members(NamedTuple):
+    fitness: Matrix
+    designs: Matrix  # the genes, then the constraints
+    fronts: IndexMatrix  # the rows in use, in the order of each axis
+    density: Vector
+    size: Counts
+    free: Indices
+
+
 class BoundedArchive:
     """Holds up to `capacity` non-dominated points. Each newcomer beyond that makes one of them leave."""
 
-    def __init__(self, run: Workspace, capacity: int, make_cut: Callable[..., Step]) -> None:
+    def __init__(self, run: Run, capacity: int, make_cut: Callable[..., Step], name: str = "archive") -> None:
         rows = capacity + 1
         run.check_size(run.rows + rows)
-        self.fitness = np.full((run.objective_count, rows), VACANT)
-        self.fitness[1] = -VACANT  # a vacant row neither dominates nor is dominated
-        self.variables = np.empty((rows, run.variable_count))
-        self.fronts = np.zeros((len(run["orders"]), rows), np.uint32)
-        self.density, self.size = np.zeros(rows), np.zeros(1, np.int64)
-        store = {"fitness": self.fitness, "fronts": self.fronts, "density": self.density, "capacity": capacity}
+        self.run = run
+        self.members = members = run.keep(name, lambda: _no_members(run, rows))
+        store = {"fitness": members.fitness, "fronts": members.fronts, "density": members.density, "capacity": capacity}
         store |= {"discarded": np.zeros(1, np.uint32), "places": np.empty(rows, np.uint32)}
         self.estimate = run.kernel(crowding.function, **store)
         self.step = run.kernel(
             offer,
-            estimate=self.estimate if make_cut is truncation.at_once else run.idle(),
+            estimate=self.estimate if make_cut is truncation.at_once else run.idle,
             cut=make_cut(run, rows, **store),
-            offered=run["fitness"],
-            kept=self.variables,
-            size=self.size,
-            free=np.arange(rows, dtype=np.uint32),
+            offered=run.strict_fitness,
+            kept=members.designs,
+            size=members.size,
+            free=members.free,
             **store,
         )
 
-    def contents(self) -> tuple[Matrix, Matrix]:
-        members = self.fronts[0, : self.size[0]]
-        return self.fitness.T[members], self.variables[members]
+    def contents(self) -> Solutions:
+        members = self.members
+        rows = members.fronts[0, : members.size[0]]
+        rows = rows[members.fitness[0, rows] < LARGEST_OBJECTIVE]
+        return solutions_of(self.run, members.fitness.T[rows], members.designs[rows])
+
+
+def _no_members(run: Run, rows: int) -> Members:
+    fitness = np.full((run.objective_count, rows), VACANT)
+    fitness[1] = -VACANT  # a vacant row neither dominates nor is dominated
+    designs = np.empty((rows, run.variable_count + run.constraint_count))
+    fronts = np.zeros((1 if run.objective_count == 2 else run.objective_count, rows), np.uint32)
+    return Members(fitness, designs, fronts, np.zeros(rows), np.zeros(1, np.int64), np.arange(rows, dtype=np.uint32))
+
+
+def solutions_of(run: Run, objectives: Matrix, designs: Matrix) -> Solutions:
+    return Solutions(objectives, designs[:, : run.variable_count], designs[:, run.variable_count :])
+
+
+@helper
+def store_design(genes: Vector, constraints: Vector, design: Vector) -> None:
+    copy(genes, design)
+    for constraint in range(len(constraints)):
+        design[len(genes) + constraint] = constraints[constraint]
 
 
 @helper
@@ -56,6 +85,7 @@ def vacate(row: int, fitness: Matrix, fronts: IndexMatrix, size: Counts, free: I
 @kernel
 def offer(
     children: Matrix,
+    child_constraints: Matrix,
     offered: Matrix,
     population_size: int,
     capacity: int,
@@ -100,7 +130,7 @@ def offer(
         for axis in range(len(fronts)):
             merge(fitness, axis, fronts[axis], size[0], free[size[0] : size[0] + 1])
         size[0] += 1
-        copy(children[child], kept[row])
+        store_design(children[child], child_constraints[child], kept[row])
         for loser in range(losers):
             vacate(places[loser], fitness, fronts, size, free)
         if size[0] > capacity:

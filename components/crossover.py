@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from autonsga.engine.python import writing_genes
 from autonsga.native.kernel import Indices, Matrix, Vector, Words, flattened, helper, kernel
 from autonsga.native.maths import LN2, log2, power, whole_vectors
 from autonsga.native.random import fill_uniform, random_word, uniform
 from autonsga.parameters.declaration import Real, Role
 
-crossover = Role("crossover", output="children")
+crossover = Role("crossover", reads=("pool",), writes=("children",), adapter=writing_genes(inside=False))
 
 
 @helper

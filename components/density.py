@@ -2,10 +2,31 @@
 
 import numpy as np
 
+from autonsga.common.errors import UserError
+from autonsga.engine.python import PythonCall
+from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Matrix, Vector, kernel
-from autonsga.parameters.declaration import Role
+from autonsga.native.step import Rows, Step
+from autonsga.parameters.declaration import Component, Role
 
-density = Role("density")
+
+def _in_python(run: Run, component: Component, fronts: IndexMatrix) -> Step:
+    call = PythonCall(run, component, {"front": Rows(fronts[0]), "candidates": run.candidates})
+    kept = run.need("density", call.asker)
+
+    def estimate(start: int, stop: int) -> None:
+        front, given = fronts[0, start:stop], np.full(run.rows, np.nan)
+        returned = call(start, stop, density=given)
+        values = given[front] if returned is None else np.asarray(returned, float)
+        if values.shape != front.shape or np.isnan(values).any():
+            raise UserError("the density must set density[front] to a number for each row of the front.")
+        # Compiled code compares densities by their bits, which keep the order only from 0 up.
+        kept[front] = np.searchsorted(np.unique(values), values) if np.signbit(values).any() else values
+
+    return run.callback(estimate)
+
+
+density = Role("density", reads=("front", "candidates"), writes=("density",), adapter=_in_python)
 
 
 @density("crowdingDistance", space="paper")

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from autonsga.components.truncation import LEFT, one_by_one, scratch
-from autonsga.components.workspace import Workspace
+from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import float_of, larger, whole_vectors
 from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
@@ -15,6 +16,7 @@ from autonsga.native.step import Step, compiled_step
 RAYS = 32
 # The normalisation stands until the front's extent has moved by this share, so that known contributions stay valid.
 TOLERATED_DRIFT = 0.04
+FARTHEST_BELOW = 1e6  # widths of the box. Beyond that, volumes could overflow
 ABSENT = 1e9  # a normalised coordinate that blocks nothing
 VALUE, SIGNATURE, STAMP = range(3)
 CALLS, DISCARDED = range(2)  # the latter since the box was last set
@@ -134,7 +136,7 @@ def ray_contribution(
     return RAYS
 
 
-def by_contribution(run: Workspace, rows: int, reference: float, **store: Any) -> Step:
+def by_contribution(run: Run, rows: int, reference: float, **store: Any) -> Step:
     """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends."""
     if run.objective_count == 2:
         return one_by_one(run, rows, by_area=True, **store)
@@ -189,11 +191,17 @@ def cut_by_contribution(
     """
     size, members = stop - start, fronts[len(fronts) - 1][start:stop]
     scores, measured_at = scores[:size], places
+    if fitness[0, members[0]] >= LARGEST_OBJECTIVE:  # all equally infeasible, so they span no box
+        for turn in range(stop - capacity):
+            discarded[turn] = members[turn]
+        calls[CALLS] += calls[CALLS] > 1  # what was known of other rows no longer holds
+        return
     drifted = outgrown = False
     for axis in range(len(fronts)):
         low, high = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
         drifted |= max(abs(low - box[0, axis]), abs(high - box[1, axis])) > TOLERATED_DRIFT * (high - low)
         outgrown |= high - box[1, axis] > TOLERATED_DRIFT * (box[1, axis] - box[0, axis])
+        outgrown |= box[0, axis] - low > FARTHEST_BELOW * (box[1, axis] - box[0, axis])
     # A new box means measuring everyone again. One that is merely too large can wait until that has paid off.
     calls[DISCARDED] += stop - capacity
     drifted = outgrown or calls[CALLS] == 1 or (drifted and 2 * calls[DISCARDED] >= size)

@@ -1,11 +1,12 @@
 """Initialisations fill `children` with the first population."""
 
+from autonsga.engine.python import writing_genes
 from autonsga.native.kernel import IndexMatrix, Matrix, Vector, Words, helper, kernel
 from autonsga.native.maths import clamp
 from autonsga.native.random import below, fill_uniform, uniform
 from autonsga.parameters.declaration import Choice, Role
 
-initialisation = Role("initialisation", output="children")
+initialisation = Role("initialisation", writes=("children",), adapter=writing_genes(inside=True))
 INITIALISATION = Choice("createInitialSolutions", initialisation, default="random", help="The first population")
 SUB_RANGES = 4
 

@@ -4,16 +4,27 @@ import math
 
 import numpy as np
 
-from autonsga.components.population import PROGRESS
 from autonsga.components.repair import repair
-from autonsga.components.workspace import Workspace
+from autonsga.engine.population import PROGRESS
+from autonsga.engine.python import PythonCall
+from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, Words, flattened, helper, kernel
 from autonsga.native.maths import log2, power, whole_vectors
 from autonsga.native.random import fill_uniform
 from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Choice, Component, Real, Role
 
-mutation = Role("mutation", output="values")
+
+def _in_python(run: Run, component: Component, **lines: Rows) -> Step:
+    call, values = PythonCall(run, component, lines), lines["values"].array
+
+    def change(start: int, stop: int) -> None:
+        values[start:stop] = call.filled(start, stop, "values", values[start:stop].copy())
+
+    return run.callback(change)
+
+
+mutation = Role("mutation", reads=("draws",), writes=("values",), adapter=_in_python)
 mutation_rate = Role("mutation rate")
 # The parameters of every variation that mutates.
 MUTATION = {
@@ -31,7 +42,7 @@ NEXT_GAP, NEXT_SITE = range(2)
     space="paper",
     probability=Real("mutationProbability", default=0.1, tune=(0, 1), valid=(0, 1), help="For each variable"),
 )
-def absolute_rate(run: Workspace, probability: float) -> float:
+def absolute_rate(run: Run, probability: float) -> float:
     """The same probability on every problem."""
     return probability
 
@@ -40,14 +51,14 @@ def absolute_rate(run: Workspace, probability: float) -> float:
     "relative",
     factor=Real("mutationProbabilityFactor", default=1.0, tune=(0, 2), help="Variables mutated in a child, on average"),
 )
-def relative_rate(run: Workspace, factor: float) -> float:
+def relative_rate(run: Run, factor: float) -> float:
     """A factor of 1/n, for n variables."""
     return min(1.0, factor / run.variable_count)
 
 
-def mutation_step(run: Workspace, mutation: Component, mutation_rate: Component, mutation_repair: Component) -> Step:
+def mutation_step(run: Run, mutation: Component, mutation_rate: Component, mutation_repair: Component) -> Step:
     """The step that mutates and repairs at most one chunk of children."""
-    probability, work = run.build(mutation_rate), run["work"]
+    probability, work = run.build(mutation_rate), run.work
     lines = {"values": work[0], "lower": work[1], "upper": work[2], "draws": work[3]}
     return run.kernel(
         mutate,
@@ -192,9 +203,9 @@ def folded(draw: float) -> float:
     decay=Real("nonUniformMutationPerturbation", default=0.5, tune=(0, 5), help="The larger, the sooner steps shrink"),
 )
 @kernel
-def non_uniform(values: Vector, lower: Vector, upper: Vector, draws: Vector, decay: float, gauges: Vector) -> None:
+def non_uniform(values: Vector, lower: Vector, upper: Vector, draws: Vector, decay: float, status: Vector) -> None:
     """Step towards a bound, by a share that shrinks to 0 as the run goes on (Michalewicz, 1992)."""
-    exponent = power(1.0 - gauges[PROGRESS], decay)
+    exponent = power(1.0 - status[PROGRESS], decay)
     for site in range(len(values)):
         share = 1.0 - power(folded(draws[site]), exponent)
         values[site] = towards_a_bound(values[site], lower[site], upper[site], draws[site], share)

@@ -8,9 +8,9 @@ import numpy as np
 
 from autonsga.common.simplex import lattice
 from autonsga.components.hypervolume import signature
-from autonsga.components.population import LARGEST_OBJECTIVE
 from autonsga.components.truncation import discard_least, scratch
-from autonsga.components.workspace import Workspace
+from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below, uniform
@@ -29,7 +29,7 @@ def reference_directions(objectives: int, most: int) -> Matrix:
     return np.ascontiguousarray((outer / np.linalg.norm(outer, axis=1, keepdims=True)).T)
 
 
-def by_niche(run: Workspace, rows: int, **store: Any) -> Step:
+def by_niche(run: Run, rows: int, **store: Any) -> Step:
     objectives = run.objective_count
     directions = reference_directions(objectives, run.population_size)
     frame = np.full((5, objectives), np.inf)

@@ -2,44 +2,52 @@
 
 import numpy as np
 
-from autonsga.common.errors import UserError
-from autonsga.components.population import BETTER, WORSE, relate
-from autonsga.components.workspace import Workspace
-from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
+from autonsga.engine.population import BETTER, REVISED, WORSE, relate
+from autonsga.engine.python import PythonCall, whole_numbers
+from autonsga.engine.state import Run
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
 from autonsga.native.step import Rows, Step
-from autonsga.parameters.declaration import Role
+from autonsga.parameters.declaration import Component, Role
 
 
-def _check(ranks: Indices, population_size: int) -> None:
-    if ranks.max() >= len(ranks):
-        raise UserError(f"the ranking must give ranks from 0 to {len(ranks) - 1}.")
+def _in_python(run: Run, component: Component, ranks: Rows, changes: Counts) -> Step:
+    call = PythonCall(run, component, {})
+
+    def rank(start: int, stop: int) -> None:
+        ranks.array[:stop] = 0  # compiled code reads them before a failure halts the loop
+        given = call.filled(0, stop, "ranks", np.zeros(stop, int))
+        ranks.array[:stop] = whole_numbers(given, stop, f"the ranking must give ranks from 0 to {stop - 1}.")
+
+    return run.callback(rank)
 
 
-ranking = Role("ranking", output="ranks", check=_check)
+ranking = Role("ranking", reads=("candidates",), writes=("ranks",), adapter=_in_python)
 NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
 SWEPT_ROWS = 5000  # from here on, moocore's sweep of three objectives beats our quadratic bit sets
 
 
 @ranking("dominance", space="paper")
-def dominance(run: Workspace, ranks: Rows) -> Step:
+def dominance(run: Run, ranks: Rows, changes: Counts) -> Step:
     """Non-dominated sorting. A feasible solution dominates an infeasible one, and a smaller violation a larger."""
     if run.objective_count == 2:
         sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows))
     elif run.objective_count == 3 and run.rows >= SWEPT_ROWS:
         import moocore
 
-        fitness, rank = run["fitness"].T, run["rank"]
+        fitness, rank = run.candidates, ranks.array
         sort = run.callback(lambda start, stop: np.copyto(rank[:stop], moocore.pareto_rank(fitness[:stop]), "unsafe"))
     else:
         sort = run.kernel(sort_in_many, ranks=ranks, words=np.zeros((3, run.rows), np.uint64))
-    return run.kernel(rank_children, ranks=ranks, sort=sort)
+    return run.kernel(rank_children, ranks=ranks, sort=sort, changes=changes)
 
 
 @kernel
-def rank_children(ranks: Indices, sort: Step, population_size: int, fitness: Matrix, spare: IndexMatrix) -> None:
+def rank_children(
+    ranks: Indices, sort: Step, population_size: int, fitness: Matrix, changes: Counts, spare: IndexMatrix
+) -> None:
     """The parents' ranks still hold, so a child that displaces at most one of them needs no sort."""
-    if len(ranks) > population_size + FEW_CHILDREN:
+    if len(ranks) > population_size + FEW_CHILDREN or changes[REVISED]:
         sort.run(0, len(ranks))
         return
     for child in range(population_size, len(ranks)):

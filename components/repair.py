@@ -1,12 +1,13 @@
 """Repairs bring the variables of `children` that lie outside their bounds back inside."""
 
 from autonsga.components.initialisation import between
+from autonsga.engine.python import writing_genes
 from autonsga.native.kernel import Matrix, Vector, Words, flattened, kernel
 from autonsga.native.maths import clamp
 from autonsga.native.random import uniform
 from autonsga.parameters.declaration import Role
 
-repair = Role("repair", output="children")
+repair = Role("repair", writes=("children",), adapter=writing_genes(inside=True))
 
 
 @repair("random", space="paper")

@@ -3,20 +3,27 @@
 import numpy as np
 
 from autonsga.common import limits
-from autonsga.common.errors import UserError
-from autonsga.components.population import dominates
+from autonsga.engine.population import dominates
+from autonsga.engine.python import PythonCall, whole_numbers
+from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, kernel
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below
-from autonsga.parameters.declaration import Choice, Integer, Role
+from autonsga.native.step import Step
+from autonsga.parameters.declaration import Choice, Component, Integer, Role
 
 
-def _check(pool: Indices, population_size: int) -> None:
-    if pool.max() >= population_size:
-        raise UserError(f"the selection must choose rows from 0 to {population_size - 1}.")
+def _in_python(run: Run, component: Component) -> Step:
+    call, size = PythonCall(run, component, {}), run.population_size
+
+    def select(start: int, stop: int) -> None:
+        chosen = call.filled(start, stop, "pool", np.full(stop - start, -1))
+        run.pool[start:stop] = whole_numbers(chosen, size, f"the selection must choose rows from 0 to {size - 1}.")
+
+    return run.callback(select)
 
 
-selection = Role("selection", output="pool", check=_check)
+selection = Role("selection", writes=("pool",), adapter=_in_python)
 SELECTION = Choice("selection", selection, default="tournament", help="How parents are chosen")
 SIZE = Integer(
     "selectionTournamentSize", default=2, tune=(2, 10), valid=(1, limits.POPULATION), help="Rivals in a tournament"

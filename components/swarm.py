@@ -5,9 +5,9 @@ from math import sqrt
 import numpy as np
 
 from autonsga.components.mutation import mutation_step
-from autonsga.components.population import dominates
-from autonsga.components.workspace import Workspace
-from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, kernel
+from autonsga.engine.population import CHILD, PLACE, dominates
+from autonsga.engine.state import Run
+from autonsga.native.kernel import Counts, IndexMatrix, Matrix, Vector, Words, kernel
 from autonsga.native.maths import clamp
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
@@ -17,21 +17,21 @@ INERTIA = 0.1
 MUTATED_EVERY = 6
 
 
-def no_selection(run: Workspace) -> Step:
-    return run.idle()
+def no_selection(run: Run) -> Step:
+    return run.idle
 
 
-def flight(run: Workspace, **mutation: Component) -> Step:
-    archive = run["archive"]
+def flight(run: Run, **mutation: Component) -> Step:
+    archive = run.archive
     return run.kernel(
         fly,
-        velocity=np.zeros_like(run["variables"]),
+        velocity=run.for_members("velocity", np.zeros_like(run.variables)),
         mutate=mutation_step(run, **mutation),
         estimate=archive.estimate,
-        leaders=archive.variables,
-        fronts=archive.fronts,
-        density=archive.density,
-        size=archive.size,
+        leaders=archive.members.designs,
+        fronts=archive.members.fronts,
+        density=archive.members.density,
+        size=archive.members.size,
     )
 
 
@@ -71,8 +71,10 @@ def fly(
 
 
 @kernel
-def personal_best(stop: int, population_size: int, fitness: Matrix, discarded: Indices) -> None:
+def personal_best(stop: int, population_size: int, fitness: Matrix, moves: IndexMatrix) -> int:
     """Replace each particle's best unless it dominates the new position."""
+    count = 0
     for particle in range(stop - population_size):
-        moved = population_size + particle
-        discarded[particle] = moved if dominates(fitness, particle, moved) else particle
+        moves[PLACE, count] = moves[CHILD, count] = particle
+        count += not dominates(fitness, particle, population_size + particle)
+    return count

@@ -1,11 +1,35 @@
 """Terminations return how many more evaluations the run may make, and keep its progress up to date."""
 
-from autonsga.common import limits
-from autonsga.components.population import EVALUATIONS, PROGRESS, SECONDS
-from autonsga.native.kernel import Counts, Vector, kernel
-from autonsga.parameters.declaration import Integer, Real, Role
+import math
+import numbers
 
-termination = Role("termination")
+from autonsga.common import limits
+from autonsga.common.errors import UserError
+from autonsga.engine.population import EVALUATIONS, PROGRESS, SECONDS
+from autonsga.engine.python import PythonCall
+from autonsga.engine.state import Run
+from autonsga.native.kernel import Counts, Vector, kernel
+from autonsga.native.step import Step
+from autonsga.parameters.declaration import Component, Integer, Real, Role
+
+
+def _in_python(run: Run, component: Component) -> Step:
+    call = PythonCall(run, component, {})
+
+    def allow(start: int, stop: int) -> int:
+        more, made = call(0, 0), int(run.counters[EVALUATIONS])
+        if isinstance(more, bool) or not isinstance(more, numbers.Real) or math.isnan(more):
+            raise UserError(f"the termination returned {more!r}. Return how many more evaluations are allowed.")
+        allowed = int(min(max(float(more), 0), limits.EVALUATIONS))
+        if not made + allowed:
+            raise UserError("the termination allowed no evaluation at all. Return how many more are allowed.")
+        run.status[PROGRESS] = made / (made + allowed)
+        return allowed
+
+    return run.callback(allow)
+
+
+termination = Role("termination", adapter=_in_python)
 DEFAULT_EVALUATIONS = 25_000
 
 
@@ -15,15 +39,15 @@ DEFAULT_EVALUATIONS = 25_000
     budget=Integer("evaluations", default=DEFAULT_EVALUATIONS, valid=(1, limits.EVALUATIONS)),
 )
 @kernel
-def by_evaluations(budget: int, tally: Counts, gauges: Vector) -> int:
+def by_evaluations(budget: int, counters: Counts, status: Vector) -> int:
     """Stop after exactly this many evaluations, the first population included."""
-    gauges[PROGRESS] = tally[EVALUATIONS] / budget
-    return budget - tally[EVALUATIONS]
+    status[PROGRESS] = counters[EVALUATIONS] / budget
+    return budget - counters[EVALUATIONS]
 
 
 @termination("time", space="none", seconds=Real("seconds", default=1.0, valid=(0.001, 1e9)))
 @kernel
-def by_time(seconds: float, gauges: Vector) -> int:
+def by_time(seconds: float, status: Vector) -> int:
     """Stop after this time. The template reads the clock about every 20 milliseconds."""
-    gauges[PROGRESS] = gauges[SECONDS] / seconds
-    return 1 << 62 if gauges[PROGRESS] < 1.0 else 0
+    status[PROGRESS] = status[SECONDS] / seconds
+    return 1 << 62 if status[PROGRESS] < 1.0 else 0

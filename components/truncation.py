@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.workspace import Workspace
+from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
 from autonsga.native.step import Step
@@ -21,11 +21,11 @@ def scratch(rows: int) -> dict[str, Any]:
     return {"scores": np.empty(rows), "tree": np.empty(2 * rows, np.uint32)}
 
 
-def at_once(run: Workspace, rows: int, **store: Any) -> Step:
+def at_once(run: Run, rows: int, **store: Any) -> Step:
     return run.kernel(cut_at_once, **scratch(rows), **store)
 
 
-def one_by_one(run: Workspace, rows: int, by_area: bool = False, **store: Any) -> Step:
+def one_by_one(run: Run, rows: int, by_area: bool = False, **store: Any) -> Step:
     axes = len(store["fronts"])
     links = {"before": np.empty((axes, rows), np.uint32), "after": np.empty((axes, rows), np.uint32)}
     weights = np.empty(run.objective_count)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from autonsga.common.dominance import non_dominated
-from autonsga.components.population import LARGEST_OBJECTIVE
-from autonsga.components.workspace import Workspace
+from autonsga.components.bounded import solutions_of, store_design
+from autonsga.engine.evolution import Solutions
+from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, Indices, Matrix, kernel
-from autonsga.native.maths import copy
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component
 
@@ -16,9 +17,10 @@ LOG_ROWS = 4096
 class Log:
     """Every non-dominated point. Children are noted in a fixed buffer, and filtered when the backlog has doubled."""
 
-    def __init__(self, run: Workspace) -> None:
-        rows = max(16, min(LOG_ROWS, 2**20 // run.variable_count))
-        self.fitness, self.variables = np.empty((rows, run.objective_count)), np.empty((rows, run.variable_count))
+    def __init__(self, run: Run) -> None:
+        width = run.variable_count + run.constraint_count
+        rows = max(16, min(LOG_ROWS, 2**20 // width))
+        self.fitness, self.variables = np.empty((rows, run.objective_count)), np.empty((rows, width))
         self.noted = np.zeros(1, np.int64)
         self.parts: list[tuple[Matrix, Matrix]] = []
 
@@ -40,25 +42,32 @@ class Log:
 
 
 class UnboundedArchive:
-    def __init__(self, run: Workspace, size: int, selection: Component) -> None:
-        self.log, self.size, self.selection = Log(run), size, selection
+    def __init__(self, run: Run, size: int, selection: Component) -> None:
+        self.run, self.log, self.size, self.selection = run, run.keep("archive", lambda: Log(run)), size, selection
         log = self.log
         self.step = run.kernel(
-            note, log=log.fitness, kept=log.variables, noted=log.noted, flush=run.callback(log.flush)
+            note,
+            rank=np.zeros(run.rows, np.uint32) if run.child_rank is None else run.child_rank,
+            fitness=run.strict_fitness,
+            log=log.fitness,
+            kept=log.variables,
+            noted=log.noted,
+            flush=run.callback(log.flush),
         )
 
-    def contents(self) -> tuple[Matrix, Matrix]:
+    def contents(self) -> Solutions:
         self.log.flush()
         fitness, variables = self.log.front()
         if len(fitness) <= self.size:
-            return fitness, variables
+            return solutions_of(self.run, fitness, variables)
         chosen = self.selection.function(fitness, self.size, **self.selection.settings)
-        return fitness[chosen], variables[chosen]
+        return solutions_of(self.run, fitness[chosen], variables[chosen])
 
 
 @kernel
 def note(
     children: Matrix,
+    child_constraints: Matrix,
     population_size: int,
     fitness: Matrix,
     rank: Indices,
@@ -76,5 +85,5 @@ def note(
                 noted[0] = 0
             for objective in range(len(fitness)):
                 log[noted[0], objective] = fitness[objective, source]
-            copy(children[child], kept[noted[0]])
+            store_design(children[child], child_constraints[child], kept[noted[0]])
             noted[0] += 1

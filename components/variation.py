@@ -6,14 +6,15 @@ from autonsga.components.crossover import crossover
 from autonsga.components.differential import differential
 from autonsga.components.mutation import MUTATION, mutation_step
 from autonsga.components.repair import repair
-from autonsga.components.workspace import Workspace
+from autonsga.engine.python import writing_genes
+from autonsga.engine.state import Run
 from autonsga.native.kernel import Indices, Matrix, Words, kernel
 from autonsga.native.maths import copy
 from autonsga.native.random import uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Component, Parameter, Real, Role
 
-variation = Role("variation", output="children")
+variation = Role("variation", reads=("pool",), writes=("children",), adapter=writing_genes(inside=True))
 VARIATION = Choice(
     "variation", variation, default="crossoverAndMutationVariation", listed=True, help="How children are made"
 )
@@ -29,13 +30,13 @@ DIFFERENTIAL: dict[str, Parameter] = {
 
 
 @variation("crossoverAndMutationVariation", space="paper", **CROSSOVER, **MUTATION)
-def crossover_and_mutation(run: Workspace, **parts: Component) -> Step:
+def crossover_and_mutation(run: Run, **parts: Component) -> Step:
     """Cross pairs of parents, then mutate the children."""
     return _breeding(run, 0.0, **parts)
 
 
 @variation("differentialEvolutionVariation", **DIFFERENTIAL, **MUTATION)
-def differential_evolution(run: Workspace, **parts: Component) -> Step:
+def differential_evolution(run: Run, **parts: Component) -> Step:
     """Give each parent a differential move, then mutate it."""
     return _breeding(run, 1.0, **parts)
 
@@ -47,21 +48,22 @@ def differential_evolution(run: Workspace, **parts: Component) -> Step:
     **DIFFERENTIAL,
     **MUTATION,
 )
-def mixed(run: Workspace, share: float, **parts: Component) -> Step:
+def mixed(run: Run, share: float, **parts: Component) -> Step:
     """Make some children by differential evolution and the rest by crossover, then mutate them all."""
     return _breeding(run, share, **parts)
 
 
-def _breeding(run: Workspace, share: float, **parts: Component) -> Step:
+def _breeding(run: Run, share: float, **parts: Component) -> Step:
     mutate = mutation_step(run, *(parts[name] for name in MUTATION))
     operators = ("crossover", "crossover_repair", "differential", "differential_repair")
-    steps = {name: run.build(parts[name]) if name in parts else run.idle() for name in operators}
+    steps = {name: run.build(parts[name]) if name in parts else run.idle for name in operators}
     probability = parts.get("crossover_probability", 0.0)
-    return run.kernel(breed, share=share, probability=probability, mutate=mutate, mates=run["pool"], **steps)
+    return run.kernel(breed, share=share, probability=probability, mutate=mutate, **steps)
 
 
 @kernel
 def breed(
+    start: int,
     stop: int,
     share: float,
     probability: float,
@@ -71,17 +73,17 @@ def breed(
     differential_repair: Step,
     mutate: Step,
     mates: Indices,
-    variables: Matrix,
+    parents: Matrix,
     offspring: Matrix,
     chunk_rows: int,
     rng: Words,
 ) -> None:
-    """Breed `stop` children, chunk by chunk. An odd number leaves a spare child, which is never evaluated."""
-    first, crossed_below = 0, share + (1.0 - share) * probability
+    """Breed from an even `start`, chunk by chunk. An odd number leaves a spare child, which is never evaluated."""
+    first, crossed_below = start, share + (1.0 - share) * probability
     while first < stop:
         last = min(first + chunk_rows, stop + (stop & 1))
         for row in range(first, last):
-            copy(variables[mates[np.uint64(row)]], offspring[np.uint64(row)])
+            copy(parents[mates[np.uint64(row)]], offspring[np.uint64(row)])
         # Pairs are drawn alike, so only the number of each fate matters, and each operator gets one block of rows.
         moved = crossed = 0
         draw = 0.0

@@ -3,7 +3,8 @@
 import numpy as np
 
 import autonsga
-from autonsga.components.workspace import Workspace
+from autonsga.algorithms.template import SUPPLIERS
+from autonsga.engine.state import Run
 from autonsga.problems.names import resolve_one
 
 
@@ -41,7 +42,7 @@ def scripted(points):
 
 def workspace(bounds, rows, seed=1):
     problem = autonsga.Problem(lambda x: (0, 0), bounds, objectives=2)
-    return Workspace(resolve_one(problem), rows, rows, seed)
+    return Run(resolve_one(problem), rows, rows, seed, SUPPLIERS)
 
 
 def as_set(points):

@@ -10,7 +10,8 @@ from autonsga.algorithms import auto
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.algorithms.template import EvolutionaryAlgorithm
 from autonsga.common.errors import UserError, find, unknown
-from autonsga.common.system import read_text
+from autonsga.files.flags import pairs as pairs
+from autonsga.files.flags import parse_flags, read_flags
 from autonsga.parameters.declaration import ROLES, Choice, Component, Parameter, Value, walk
 from autonsga.parameters.situation import Situation
 
@@ -46,29 +47,8 @@ def parameter_named(flag: str, other_options: Sequence[str] = ()) -> Parameter:
     return known[key]
 
 
-def pairs(words: Sequence[str]) -> list[tuple[str, str]]:
-    """The flags and values in `--flag value` and `--flag=value`."""
-    found, rest = [], list(reversed(words))
-    while rest:
-        word = rest.pop()
-        flag, equals, value = word.partition("=")
-        if not flag.startswith("--"):
-            raise UserError(f"expected a flag such as --crossover, but found '{word}'. Write --flag value pairs.")
-        if not equals:
-            if not rest or rest[-1].startswith("--"):
-                raise UserError(f"{flag} has no value. Write {flag} VALUE.")
-            value = rest.pop()
-        found.append((flag, value))
-    return found
-
-
-def _words(text: str) -> list[str]:
-    """The words of a file of flags, less its comments, a title, and the ID with which irace starts its lines."""
-    lines = [line.partition("#")[0].translate(str.maketrans("\"'\\", "   ")).split() for line in text.splitlines()]
-    while lines and not any(word.startswith("-") or word.lower() in parameters() for word in lines[0][:2]):
-        lines.pop(0)
-    words = [word for line in lines for word in line]
-    return words[1:] if words and words[0].isdigit() else words
+def _spellings() -> dict[str, str]:
+    return {spelling: parameter.flag for spelling, parameter in parameters().items()}
 
 
 class Configuration(Mapping[str, Value]):
@@ -83,7 +63,7 @@ class Configuration(Mapping[str, Value]):
         elif not isinstance(given, str | os.PathLike):
             raise UserError(f"{given!r} is no configuration. Give a preset, a file, a string of flags or a mapping.")
         elif (text := os.fspath(given)).lstrip().startswith("--"):
-            self._set(pairs(_words(text)))
+            self._set(parse_flags(text, _spellings()))
         elif text.lower() in presets():
             self._values = _preset(text.lower())._values
         elif os.path.exists(text) or "." in text or os.sep in text:
@@ -92,13 +72,8 @@ class Configuration(Mapping[str, Value]):
             find("preset", text, presets(), "See `autonsga list presets`, or give a file of flags")
 
     def _read(self, path: str) -> None:
-        words = _words(read_text(path, "configuration file"))
+        found = read_flags(path, _spellings())
         try:
-            found = pairs(words)
-            if not found:
-                raise UserError("there are no flags. Write pairs such as --crossover SBX.")
-            if len(dict(found)) < len(set(found)):
-                raise UserError("a flag has two different values. Keep one configuration in a file.")
             self._set(found)
         except UserError as error:
             raise UserError(f"in {path}, {error}") from None
@@ -192,4 +167,4 @@ class Configuration(Mapping[str, Value]):
 
 @cache
 def _preset(name: str) -> Configuration:
-    return Configuration(" ".join(_words(presets()[name])))
+    return Configuration(dict(parse_flags(presets()[name], _spellings())))

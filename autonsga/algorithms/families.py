@@ -6,16 +6,35 @@ from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.components import swarm as smpso
 from autonsga.components.archive import ARCHIVE, RESULT_SIZE, crowding_archive
+from autonsga.components.constraints import CONSTRAINT_HANDLING, CONSTRAINT_SCALING
+from autonsga.components.discrete import DISCRETE_VARIATION
 from autonsga.components.initialisation import INITIALISATION
+from autonsga.components.mating import MATING
 from autonsga.components.mutation import MUTATION
+from autonsga.components.novelty import NOVELTY
 from autonsga.components.replacement import REPLACEMENT
+from autonsga.components.schedule import SCHEDULE
+from autonsga.components.screening import SCREENING
 from autonsga.components.selection import SELECTION
 from autonsga.components.variation import VARIATION
-from autonsga.parameters.declaration import Choice, Component, Integer, Levels, Real, Role
+from autonsga.parameters.declaration import Choice, Component, Integer, Levels, Parameter, Real, Role
 
 algorithm, result, offspring = Role("algorithm"), Role("result"), Role("offspring size")
 ALGORITHM = Choice("algorithm", algorithm, default="NSGAII", help="The kind of algorithm")
 SIZES = (1, limits.POPULATION)
+# The parameters of every family.
+COMMON: dict[str, Parameter] = {
+    "discrete_variation": DISCRETE_VARIATION,
+    "novelty": NOVELTY,
+    "constraint_scaling": CONSTRAINT_SCALING,
+    "constraint_handling": CONSTRAINT_HANDLING,
+    "pending": Integer(
+        "pendingEvaluations",
+        default=0,
+        valid=(0, limits.POPULATION),
+        help="Children out for evaluation at once. With 0 it is one generation",
+    ),
+}
 
 
 @result(
@@ -31,16 +50,17 @@ SIZES = (1, limits.POPULATION)
         help="The size of the population beside an archive",
     ),
     archive=ARCHIVE,
+    schedule=SCHEDULE,
 )
-def external_archive(size: int, archive: Component) -> tuple[int, Component | None]:
+def external_archive(size: int, **components: Component) -> dict[str, Any]:
     """Return the contents of an archive."""
-    return size, archive
+    return {"population_size": size, **components}
 
 
 @result("population", space="paper", size=RESULT_SIZE)
-def population(size: int) -> tuple[int, Component | None]:
+def population(size: int) -> dict[str, Any]:
     """Return the last population."""
-    return size, None
+    return {"population_size": size}
 
 
 @offspring(
@@ -80,12 +100,14 @@ def relative_offspring(population_size: int, share: float) -> int:
     variation=VARIATION,
     selection=SELECTION,
     replacement=REPLACEMENT,
+    mating=MATING,
+    screening=SCREENING,
+    **COMMON,
 )
 def nsga2(result: Component, offspring: Component, **components: Component) -> dict[str, Any]:
     """Selection, variation and replacement: NSGA-II and its relatives."""
-    size, archive = result.function(**result.settings)
-    children = offspring.function(size, **offspring.settings)
-    return {"population_size": size, "offspring_size": children, "archive": archive, **components}
+    kept = result.function(**result.settings)
+    return {"offspring_size": offspring.function(kept["population_size"], **offspring.settings), **kept, **components}
 
 
 @algorithm("auto", space="none")

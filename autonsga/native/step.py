@@ -63,6 +63,11 @@ def _layout(function: Callable[..., Any]) -> tuple[struct.Struct, list[tuple[str
     return struct.Struct("q" * HEADER_SLOTS + codes), arguments
 
 
+@cache
+def argument_names(function: Callable[..., Any]) -> list[str]:
+    return [name for name, _ in _layout(function)[1]]
+
+
 def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) -> Step:
     """Bind a kernel to the resources that its arguments name."""
     packer, arguments = _layout(function)

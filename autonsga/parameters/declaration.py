@@ -1,7 +1,9 @@
 """One declaration for each component. Its flags, help, validation, irace lines, docs and contract tests follow."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 from autonsga.common.errors import UserError, find, refuse_unknown
@@ -123,6 +125,10 @@ class Declaration:
         self.__doc__ = function.__doc__
 
     @property
+    def is_foreign(self) -> bool:
+        return not getattr(self.function, "__module__", "").startswith("autonsga.")
+
+    @property
     def summary(self) -> str:
         return " ".join((self.__doc__ or "").split("\n\n")[0].split())
 
@@ -142,24 +148,48 @@ class Component:
     def __init__(self, role: "Role", function: Callable[..., Any], settings: Mapping[str, Any]) -> None:
         self.role, self.function, self.settings = role, function, settings
 
+    @property
+    def is_builder(self) -> bool:
+        """Whether the function builds a step for a `run`, its first argument, and is not a step itself."""
+        code = getattr(self.function, "__code__", None)
+        return code is not None and code.co_varnames[:1] == ("run",)
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{getattr(self.function, '__name__', type(self.function).__name__)}({settings})"
 
 
 ROLES: dict[str, "Role"] = {}
+READ_BY_ALL = (
+    *("generator", "memory", "lower", "upper", "population_size", "offspring_size", "evaluations", "progress"),
+    *("variables", "objectives", "true_objectives", "constraints", "violation", "fitness", "rank", "density"),
+)
+# The options of the commands and of the target runner, which a flag of the same name could never reach.
+RESERVED_FLAGS = {
+    *("problem", "config", "seed", "evaluations", "seconds", "indicator", "front", "plot", "workers", "plugin"),
+    *("overwrite", "out", "start", "timeout", "scheduler", "scale", "points", "directory", "help"),
+}
 
 
 class Role:
     """A place in the algorithm, and the decorator that declares a component for it.
 
-    `output` names the array that its components fill. A Python component may return the values instead.
-    `check` gets that array and the population's size, and raises if compiled code could not safely use it.
+    Its components may read the state named in READ_BY_ALL and `reads`, and change only what it `writes`.
+    `adapter` makes a step of a Python function. A role without one takes only compiled components.
     """
 
-    def __init__(self, name: str, output: str = "", check: Callable[[Any, int], None] | None = None) -> None:
-        self.name, self.output, self.check = name, output, check
+    def __init__(
+        self,
+        name: str,
+        *,
+        reads: tuple[str, ...] = (),
+        writes: tuple[str, ...] = (),
+        adapter: Callable[..., Any] | None = None,
+    ) -> None:
+        self.name, self.reads, self.writes, self.adapter = name, reads, writes, adapter
+        self.names = (*READ_BY_ALL, *reads, *writes)
         self.declarations: dict[str, Declaration] = {}
+        self._module = sys._getframe(1).f_globals["__name__"]  # which another process imports to find the role
         ROLES[name] = self
 
     def __call__(
@@ -174,10 +204,31 @@ class Role:
             for flag in (name, *(parameter.flag for parameter in parameters.values())):
                 if not (flag.isascii() and flag.isidentifier() and flag[0].isalpha()):
                     raise UserError(f"irace cannot take the name '{flag}'. Use letters, digits and underscores.")
-            self.declarations[name] = Declaration(self, name, function, parameters, space, suits)
-            return self.declarations[name]
+            declaration = Declaration(self, name, function, parameters, space, suits)
+            if declaration.is_foreign:
+                self._check_names(declaration)
+            self.declarations[name] = declaration
+            return declaration
 
         return declare
+
+    def _check_names(self, new: Declaration) -> None:
+        """A parameter must not hide part of the run's state, an option, or another component's different flag."""
+        others = [one for role in ROLES.values() for one in role.declarations.values()]
+        taken = {
+            spelling.lower(): parameter
+            for one in others
+            if (one.role, one.name) != (self, new.name)
+            for parameter in one.parameters.values()
+            for spelling in (parameter.flag, *parameter.aliases)
+        }
+        for name, parameter in new.parameters.items():
+            if name in self.names:
+                raise UserError(f"{new.name} declares `{name}`, which names a part of the run. Rename the parameter.")
+            other = taken.get(parameter.flag.lower(), parameter)
+            is_same = (other.default, other.accepts()) == (parameter.default, parameter.accepts())
+            if parameter.flag.lower() in RESERVED_FLAGS or not is_same:
+                raise UserError(f"{new.name} declares --{parameter.flag}, which has another meaning. Rename the flag.")
 
     def adopt(self, given: Any) -> Component:
         """A component of this role, from a component, a declaration, its name, or any Python callable."""
@@ -192,12 +243,11 @@ class Role:
         return Component(self, given, {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _role_named, (self.name,)
+        return _role_named, (self._module, self.name)
 
 
-def _role_named(name: str) -> Role:
-    import autonsga.algorithms.families  # noqa: F401  (defines every role)
-
+def _role_named(module: str, name: str) -> Role:
+    import_module(module)
     return ROLES[name]
 
 
@@ -213,4 +263,4 @@ def walk(parameter: Parameter) -> Iterator[Parameter]:
 def foreign_declarations() -> list[Declaration]:
     """The components that the user declared, which other processes have to be told about."""
     declared = (declaration for role in ROLES.values() for declaration in role.declarations.values())
-    return [one for one in declared if not getattr(one.function, "__module__", "").startswith("autonsga.")]
+    return [one for one in declared if one.is_foreign]

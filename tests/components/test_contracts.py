@@ -18,6 +18,8 @@ BOUNDS = np.array([(0, 1), (0.5, 0.5), (-5, 5), (1e6, 1e6 + 1), (0, 1e-15)])
 def selecting(parameter=ALGORITHM, above=()):
     """For each component, the flags that select it."""
     for name, declaration in parameter.role.declarations.items():
+        if name == "auto":
+            continue
         flags = (*above, (parameter.flag, name))
         yield declaration, dict(flags)
         for child in declaration.parameters.values():
@@ -40,11 +42,15 @@ def check_run(configuration, objectives, evaluations, seed=1):
 
     problem = autonsga.Problem(function, BOUNDS, constraints=1, vectorized=True)
     seen.clear()
-    result = configuration.algorithm().run(problem, seed=seed, evaluations=evaluations)
+    result = (
+        configuration.for_run(problem.situation(evaluations))
+        .algorithm()
+        .run(problem, seed=seed, evaluations=evaluations)
+    )
     points = np.vstack(seen)
     assert len(points) == result.evaluations == evaluations
     assert ((points >= BOUNDS[:, 0]) & (points <= BOUNDS[:, 1])).all()
-    assert result.failures == (points[:, 2] > 4.5).sum()
+    assert result.failures == ((points[:, 2] > 4.5) & (points[:, 0] >= 0.1)).sum()
     assert 0 < len(result.objectives) <= 100 and (result.variables[:, 0] >= 0.1).all()
     assert np.array_equal(function(result.variables)[0], result.objectives)
     assert not any(dominates(*pair) for pair in itertools.permutations(result.objectives[:25], 2))

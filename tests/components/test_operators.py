@@ -24,16 +24,16 @@ ROWS = 2000
 
 def crossed(component, first=0.3, second=0.5):
     run = workspace([(0, 1)], ROWS)
-    run["children"][:, 0] = [first, second] * (ROWS // 2)
+    run.children[:, 0] = [first, second] * (ROWS // 2)
     run.build(component).run(0, ROWS)
-    return run["children"].reshape(-1, 2)
+    return run.children.reshape(-1, 2)
 
 
 def mutated(component, value=0.3, probability=1, variables=1, progress=0):
     run = workspace([(0, 1)] * variables, ROWS // variables)
-    run["children"][:], run["gauges"][0] = value, progress
+    run.children[:], run.status[0] = value, progress
     mutation_step(run, component, absolute_rate(probability=probability), bounds_repair()).run(0, ROWS // variables)
-    return run["children"]
+    return run.children
 
 
 def follows(values, cdf):
@@ -85,17 +85,17 @@ def test_each_variable_mutates_with_the_probability(probability):
 
 def test_a_differential_move_adds_a_weighted_difference_of_two_members():
     run = workspace([(-9, 9)] * 5, 2)
-    run["variables"][:], run["children"][:] = [[1.0] * 5, [3.0] * 5], 0
+    run.variables[:], run.children[:] = [[1.0] * 5, [3.0] * 5], 0
     run.build(current_1(rate=0, weight=0.25)).run(0, 2)
-    assert sorted(abs(run["children"][0])) == [0, 0, 0, 0, 0.5]
+    assert sorted(abs(run.children[0])) == [0, 0, 0, 0, 0.5]
 
 
 def test_repairs():
     def repaired(component):
         run = workspace([(0, 1)] * 3, 2)
-        run["children"][:] = [-0.5, 0.25, 7]
+        run.children[:] = [-0.5, 0.25, 7]
         run.build(component).run(0, 2)
-        return run["children"][0].tolist()
+        return run.children[0].tolist()
 
     assert repaired(bounds_repair()) == [0, 0.25, 1] and repaired(round_repair()) == [1, 0.25, 0]
     low, kept, high = repaired(random_repair())
@@ -105,20 +105,20 @@ def test_repairs():
 def test_initialisations_cover_the_range():
     run = workspace([(0, 1), (10, 20)], 400)
     run.build(latin_hypercube()).run(0, 400)
-    assert sorted((run["children"][:, 0] * 400).astype(int)) == list(range(400))
-    assert abs(np.corrcoef(run["children"].T)[0, 1]) < 0.2
+    assert sorted((run.children[:, 0] * 400).astype(int)) == list(range(400))
+    assert abs(np.corrcoef(run.children.T)[0, 1]) < 0.2
     run.build(scatter_search()).run(0, 400)
-    assert follows(run["children"][:, 1], stats.uniform(10, 10).cdf)
+    assert follows(run.children[:, 1], stats.uniform(10, 10).cdf)
 
 
 @pytest.mark.parametrize("size", [2, 5, 10, 30])
 def test_a_tournament_has_distinct_rivals(size):
     run = workspace([(0, 1)], 10)
-    run["rank"][:10], run["density"][:10] = [0, 0, 0, 1, 1, 2, 3, 4, 5, 6], [np.inf, 2, 1, 9, 0, 0, 0, 0, 0, 0]
+    run.need("rank", "")[:10], run.density[:10] = [0, 0, 0, 1, 1, 2, 3, 4, 5, 6], [np.inf, 2, 1, 9, 0, 0, 0, 0, 0, 0]
     step, wins = run.build(tournament(size=size)), np.zeros(10)
     for _ in range(500):
         step.run(0, 10)
-        wins += np.bincount(run["pool"], minlength=10)
+        wins += np.bincount(run.pool, minlength=10)
     rivals = min(size, 10)
     expected = stats.hypergeom(9, np.arange(10), rivals - 1).pmf(0) * rivals / 10
     assert wins / 5000 == pytest.approx(expected, abs=0.025) and not wins[expected == 0].any()

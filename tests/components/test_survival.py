@@ -28,6 +28,7 @@ def test_ranks_agree_with_moocore_in_every_generation(objectives, population, of
     def selection(pool, objectives, rank):
         assert np.array_equal(rank[:population], moocore.pareto_rank(objectives))
         checked.append(True)
+        pool[:] = 0
 
     outcome(points, population, offspring, selection=selection)
     assert len(checked) == max(2, 200 // offspring)
@@ -38,7 +39,9 @@ def test_infeasible_solutions_rank_after_feasible_ones_by_their_violation():
         [([5, 5], [0]), ([0, 0], [2]), ([9, 9], [1e-12]), ([6, 6], [-1]), ([np.nan, 0], [0]), ([1, 1], [2])] * 2
     )
     ranks = []
-    algorithm = autonsga.EvolutionaryAlgorithm(population_size=6, selection=lambda rank: ranks.extend(rank[:6]))
+    algorithm = autonsga.EvolutionaryAlgorithm(
+        population_size=6, selection=lambda rank: ranks.extend(rank[:6]) or [0, 0]
+    )
     algorithm.run(autonsga.Problem(lambda x: next(rows), [(0, 1)], objectives=2, constraints=1), evaluations=7)
     assert ranks == [0, 3, 2, 1, 4, 3]
 
