@@ -4,16 +4,19 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
 from queue import SimpleQueue
 from typing import Any, Protocol
 
-from autonsga.batch import processes
+from autonsga.batch.cluster import Cluster
 from autonsga.batch.folder import Folder, Outcome
+from autonsga.batch.parcels import pack
+from autonsga.batch.processes import Place, Pool, next_ended
 from autonsga.batch.progress import Progress
-from autonsga.common import limits
-from autonsga.common.errors import UserError, find
+from autonsga.batch.witnesses import Witnesses
+from autonsga.common import limits, reading
+from autonsga.common.errors import find
 from autonsga.common.system import cores
 from autonsga.native import library
 from autonsga.parameters.declaration import foreign_declarations
@@ -25,7 +28,11 @@ BACKENDS = ("auto", "threads", "processes")
 
 
 class Job(Protocol):
-    """What to do with each task. It and its tasks are pickled, and the `repr` of a task must identify it."""
+    """What to do with each task. It and its tasks are pickled.
+
+    The `repr` of a task identifies it in the journal, unless the job has a method `key(task)` that gives such a text.
+    `first_key(task, subject)` gives the text under which a journal of format 1 would hold it.
+    """
 
     name: str  # jobs of one name share their entries in the journal
     holds_gil: bool
@@ -33,19 +40,21 @@ class Job(Protocol):
     def __call__(self, task: Any, heartbeat: Callable[[], None] | None) -> Outcome: ...
 
 
-def _key(job: Job, task: Any) -> bytes:
-    return hashlib.blake2b(f"{job.name} {tuple(task)!r}".encode(), digest_size=16).digest()
+def _hashed(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
-def _work(job: Job | bytes, tasks: Sequence[Any], heartbeat: Callable[[], None] | None) -> tuple[list[Outcome], float]:
+def _work(
+    job: Job, tasks: Sequence[Any], heartbeat: Callable[[], None] | None, is_watched: bool
+) -> tuple[list[Outcome], float, reading.Uses]:
     """Do as many of the tasks as fit a chunk's time. They may be slower than foreseen, and must reach the journal."""
-    unpacked: Job = processes.unpack(job) if isinstance(job, bytes) else job
     outcomes, started = [], time.perf_counter()
-    for task in tasks:
-        outcomes.append(unpacked(task, heartbeat))
-        if time.perf_counter() - started > CHUNK_SECONDS:
-            break
-    return outcomes, time.perf_counter() - started
+    with reading.watched() if is_watched else nullcontext({}) as uses:
+        for task in tasks:
+            outcomes.append(job(task, heartbeat))
+            if time.perf_counter() - started > CHUNK_SECONDS:
+                break
+    return outcomes, time.perf_counter() - started, uses
 
 
 class Runner:
@@ -62,55 +71,62 @@ class Runner:
         quiet: bool = False,
     ) -> None:
         self.folder, self.progress = folder, Progress(total, quiet)
-        self.workers = cores() if workers is None else limits.whole("workers", workers, 1, limits.WORKERS)
+        self._workers = cores() if workers is None else limits.whole("workers", workers, 1, limits.WORKERS)
         self._backend, self._scheduler = find("backend", backend, BACKENDS), scheduler
-        self._executors: dict[str, Executor] = {}
+        self._cluster: Cluster | None = None
+        self._pool: Pool | None = None
         self._parcels: dict[Job, bytes] = {}
         self._task_seconds: dict[Job, float] = {}
         self._abandoned = threading.Event()
 
     def __enter__(self) -> "Runner":
         library.load()  # so that it is this process that compiles, and says so
-        with ExitStack() as stack:
+        with ExitStack() as self._stack:
             if self._scheduler is not None:
-                self._executors["dask"] = self._connect(stack)
-            stack.enter_context(self.progress)
-            self._stack = stack.pop_all()
+                self._cluster = self._stack.enter_context(Cluster(self._scheduler, self.progress.say))
+            self._threads = ThreadPoolExecutor(self._workers)
+            self._stack.callback(self._threads.shutdown, cancel_futures=True)
+            self._stack.enter_context(self.progress)
+            self._witnesses = Witnesses(self.folder)
+            self._witnesses.hear(self._cluster)
+            self._first_subject = self.folder.note("subject in format 1")
+            self._stack = self._stack.pop_all()
         return self
 
     def __exit__(self, *exception: Any) -> None:
         self._abandoned.set()
         self._stack.__exit__(*exception)
 
-    def _connect(self, stack: ExitStack) -> Executor:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise UserError("a scheduler needs Dask. Install autonsga with its extra: pip install '.[dask]'.") from None
-        client = self._scheduler
-        if isinstance(client, str):
-            try:
-                client = stack.enter_context(Client(client, timeout=10, set_as_default=False))
-            except (OSError, ValueError):
-                raise UserError(f"no Dask scheduler answers at {client}. Start one, or check the address.") from None
-        self.workers = sum(client.nthreads().values())
-        if not self.workers:
-            self.progress.say("The Dask cluster has no workers yet. Waiting for them.")
-        self.workers = max(self.workers, 1)
-        return client.get_executor(pure=False)
+    @property
+    def workers(self) -> int:
+        """How many runs are made at once. On Dask this waits for the workers that are joining."""
+        return self._cluster.settled_size() if self._cluster else self._workers
 
-    def _executor(self, job: Job) -> tuple[Executor, bool]:
-        """Where to run a job, and whether that is in this process."""
-        kind = "dask" if "dask" in self._executors else self._backend
-        if kind == "auto":
-            needs_processes = job.holds_gil or foreign_declarations() or self.workers > MOST_THREADS
-            kind = "processes" if needs_processes and self.workers > 1 else "threads"
-        if kind not in self._executors:
-            pool = ThreadPoolExecutor(self.workers) if kind == "threads" else processes.pool(self.workers)
-            self._executors[kind] = self._stack.enter_context(pool)
-        if kind != "threads" and job not in self._parcels:
-            self._parcels[job] = processes.pack(job)
-        return self._executors[kind], kind == "threads"
+    def _place(self, job: Job) -> Place | None:
+        """Where to run a job, unless that is on threads of this process."""
+        if self._cluster:
+            return self._cluster
+        needs_processes = job.holds_gil or foreign_declarations() or self._workers > MOST_THREADS
+        if self._backend == "threads" or (self._backend == "auto" and not (needs_processes and self._workers > 1)):
+            return None
+        self._pool = self._pool or self._stack.enter_context(Pool(self._workers))
+        return self._pool
+
+    def _submit(self, place: Place | None, job: Job, tasks: list[Any]) -> Future[Any]:
+        is_watched = job.holds_gil and self.folder.keeps_results
+        if place is None:
+            return self._threads.submit(_work, job, tasks, self._heartbeat, is_watched)
+        if job not in self._parcels:
+            self._parcels[job] = pack(job)
+        return place.submit(self._parcels[job], _work, tasks, None, is_watched)
+
+    def _key(self, job: Job, task: Any) -> bytes:
+        key = _hashed(job.key(task) if hasattr(job, "key") else f"{job.name} {tuple(task)!r}")
+        if self._first_subject and hasattr(job, "first_key") and not self.folder.has_run(key):
+            former = job.first_key(task, self._first_subject)
+            if former and self.folder.has_run(_hashed(former)):
+                return _hashed(former)
+        return key
 
     def _heartbeat(self) -> None:
         if self._abandoned.is_set():
@@ -121,7 +137,7 @@ class Runner:
 
         `runs_each` is what one task counts for in the progress.
         """
-        keys = [_key(job, task) for task in tasks]
+        keys = [self._key(job, task) for task in tasks]
         missing = {key: task for key, task in zip(keys, tasks, strict=True) if not self.folder.has_run(key)}
         self.progress.advance(runs_each * (len(tasks) - len(missing)), fresh=False)
         if missing:
@@ -130,7 +146,7 @@ class Runner:
 
     def recall(self, job: Job, tasks: Sequence[Any]) -> Iterator[Outcome]:
         """The outcomes of tasks that have run."""
-        return (self.folder.outcome(_key(job, task)) for task in tasks)
+        return (self.folder.outcome(self._key(job, task)) for task in tasks)
 
     def _chunk_size(self, job: Job, most: int) -> int:
         if job.holds_gil or job not in self._task_seconds:
@@ -138,28 +154,28 @@ class Runner:
         return max(1, min(int(CHUNK_SECONDS / self._task_seconds[job]), most))
 
     def _run(self, job: Job, waiting: list[tuple[bytes, Any]], runs_each: int) -> None:
-        executor, is_local = self._executor(job)
-        backlog = max(2 * self.workers + 1, DASK_BACKLOG * ("dask" in self._executors))
+        place = self._place(job)
         running: dict[Future[Any], list[tuple[bytes, Any]]] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
         def record(future: Future[Any]) -> None:
-            self.folder.record(zip((key for key, _ in running[future]), future.result()[0], strict=False))
+            outcomes, _, uses = future.result()
+            self.folder.data.add(uses)
+            self._witnesses.add(job, running[future][0][1], outcomes[0])
+            self.folder.record(zip((key for key, _ in running[future]), outcomes, strict=False))
 
         try:
             while waiting or running:
+                backlog = max(2 * self._cluster.size, DASK_BACKLOG) if self._cluster else 2 * self._workers + 1
                 while waiting and len(running) < backlog:
                     # Chunks shrink towards the end, so that the workers finish together.
                     chunk = [waiting.pop() for _ in range(self._chunk_size(job, len(waiting) // (2 * backlog)))]
-                    tasks = [task for _, task in chunk]
-                    future = executor.submit(
-                        _work, *((job, tasks, self._heartbeat) if is_local else (self._parcels[job], tasks, None))
-                    )
+                    future = self._submit(place, job, [task for _, task in chunk])
                     running[future] = chunk
                     future.add_done_callback(finished.put)
-                future = finished.get()
+                future = next_ended(finished, place)
                 record(future)
-                outcomes, seconds = future.result()
+                outcomes, seconds, _ = future.result()
                 waiting.extend(reversed(running.pop(future)[len(outcomes) :]))
                 each = seconds / len(outcomes) + 1e-6
                 self._task_seconds[job] = 0.5 * (self._task_seconds.get(job, each) + each)
@@ -168,5 +184,5 @@ class Runner:
             for future in running:
                 if future.done() and not future.cancelled() and not future.exception():
                     record(future)
-                elif "processes" not in self._executors:  # those are killed instead
+                else:
                     future.cancel()

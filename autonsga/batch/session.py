@@ -1,6 +1,6 @@
 """What every command that makes many runs starts with: its folder, and a runner."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict
@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from autonsga.batch.folder import Folder
 from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs
+from autonsga.batch.subject import Subject
 from autonsga.common.digest import value_digest
 from autonsga.common.errors import refuse_unknown
 from autonsga.indicators import Reference
@@ -32,21 +33,29 @@ def describe(kind: str, job: Runs, references: Sequence[Reference | None]) -> di
     given = [one for one, problem in zip(references, job.problems, strict=True) if one is not true_reference(problem)]
     return {
         "command": kind,
-        "problems": [[problem.name, problem.identity()] for problem in job.problems],
+        "problems": [[problem.name, problem] for problem in job.problems],
         "evaluations": job.evaluations,
         "reference fronts": [value_digest(one.front) for one in given if one],
-        "own components": {one.name: value_digest(one.function) for one in foreign_declarations()},
+        "own components": {one.name: one.function for one in foreign_declarations()},
     }
 
 
 @contextmanager
-def session(subject: Mapping[str, Any] | None, total: int, execution: Execution) -> Iterator[Runner]:
-    """A runner in its locked folder, for about `total` runs."""
+def session(
+    subject: Mapping[str, Any] | None,
+    total: int,
+    execution: Execution,
+    *,
+    may_grow: Collection[str] = (),
+    free: Collection[str] = (),
+) -> Iterator[Runner]:
+    """A runner in its locked folder, for about `total` runs. `Subject` says what may grow and what is free."""
     refuse_unknown("argument", execution, Execution.__annotations__, "See docs/python.md")
     running: dict[str, Any] = {
         name: value for name, value in execution.items() if name not in ("out", "overwrite", "command")
     }
-    folder = Folder(execution.get("out"), subject, execution.get("overwrite", False))
+    described = None if subject is None else Subject(subject, may_grow, free)
+    folder = Folder(execution.get("out"), described, execution.get("overwrite", False))
     runner = Runner(folder, total, **running)  # checks its arguments before the folder is touched
     with folder, runner:
         yield runner

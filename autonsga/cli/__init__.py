@@ -15,17 +15,12 @@ def reserve_stdout() -> TextIO:
 
 
 def _dispatch() -> None:
-    if sys.argv[1:2] == ["run"]:
-        from autonsga.cli.solving import solve_if_plain
-
-        if solve_if_plain(sys.argv[2:]):
-            return
     import typer
 
-    from autonsga.cli.app import app
+    from autonsga.cli.app import app_for
 
     try:
-        sys.exit(app(standalone_mode=False))
+        sys.exit(app_for(sys.argv[1:])(standalone_mode=False))
     except typer.TyperException as error:
         message = error.format_message()
         # A command without arguments answers with its help.

@@ -32,6 +32,9 @@ class RunCommand(TyperCommand):
             )
 
 
+SETTINGS = {"run": {"cls": RunCommand, "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True}}}
+
+
 def run(
     context: Context,
     problem: Annotated[str, Option(metavar="P", help=f"{PROBLEM_HELP}.")],

@@ -1,48 +1,18 @@
-"""What `autonsga run` does. It does not import Typer, which takes longer than twenty runs."""
+"""What `autonsga run` does."""
 
-import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from autonsga.algorithms.configuration import DEFAULT, Configuration, pairs, parameter_named, presets
+from autonsga.algorithms.configuration import DEFAULT, Configuration, parameter_named, presets
 from autonsga.cli import reserve_stdout
 from autonsga.common.errors import UserError
 from autonsga.common.system import notify, write_whole
-from autonsga.files.fronts import front_files, write_front
+from autonsga.files.fronts import check_front_path, check_new_file, front_files, write_front
 from autonsga.indicators import indicator_named, references
 from autonsga.problems.names import resolve_one
 from autonsga.solving import single as running
-
-PLAIN_OPTIONS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("--problem", "--config", "--indicator"), str),
-    **dict.fromkeys(("--seed", "--evaluations"), int),
-    **dict.fromkeys(("--front", "--reference-front"), Path),
-}
-
-
-def solve_if_plain(words: Sequence[str]) -> bool:
-    """Serve a line of the commonest options and known flags. Typer gets every other, and so every mistake."""
-    options, flags = {}, {}
-    try:
-        for flag, value in pairs(words):
-            if flag in PLAIN_OPTIONS:
-                options[flag[2:].replace("-", "_")] = PLAIN_OPTIONS[flag](value)
-            else:
-                flags[parameter_named(flag).flag] = value
-    except ValueError:
-        return False
-    if "problem" in options:
-        solve(flags, **options)
-    return "problem" in options
-
-
-def _check_new(path: Path | None, overwrite: bool) -> None:
-    if path and path.exists() and (path.is_dir() or not overwrite):
-        raise UserError(f"{path} exists. Choose another name, or add --overwrite to replace a file.")
-    if path and not os.access(path.absolute().parent, os.W_OK):
-        raise UserError(f"cannot write to {path}. Choose a folder that exists and that you can write.")
 
 
 def solve(
@@ -59,8 +29,10 @@ def solve(
     option_names: Sequence[str] = (),
     **arguments_of_run: Any,
 ) -> None:
-    _check_new(front, overwrite)
-    _check_new(plot, overwrite)
+    if front:
+        check_front_path(front, overwrite)
+    if plot:
+        check_new_file(plot, overwrite)
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
     name, output = indicator_named(indicator or "relative_hv"), reserve_stdout()

@@ -3,11 +3,27 @@
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+
+# The state of a source of noise differs in every process, and is no part of a problem.
+GENERATORS = ("numpy.random.", "random.")
+_is_format_1 = ContextVar("is_format_1", default=False)
+
+
+@contextmanager
+def format_1_digests() -> Iterator[None]:
+    """Digests as journals of format 1 hold them, in which the state of a random generator counts."""
+    token = _is_format_1.set(True)
+    try:
+        yield
+    finally:
+        _is_format_1.reset(token)
 
 
 def value_digest(value: Any) -> str:
@@ -58,6 +74,8 @@ def _contents(value: Any) -> list[Any]:
             item for item in vars(value).items() if isinstance(item[1], FunctionType) or not item[0].startswith("__")
         ]
         return [*own, *getattr(value, "__bases__", ())]
+    if f"{type(value).__module__}.".startswith(GENERATORS) and not _is_format_1.get():
+        return []
     try:
         # What pickle would store, which covers such objects as data frames.
         state = [list(part) if isinstance(part, Iterator) else part for part in value.__reduce_ex__(4)]

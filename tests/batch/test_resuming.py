@@ -130,7 +130,7 @@ def test_a_full_disk_loses_nothing(here):
 def test_an_exception_in_a_worker_shows_the_users_traceback_and_input(calls):
     errors = command(*TUNE, "--out", "out", fails=True, FAIL_ABOVE="4.9").stderr
     assert "slow raised an exception at x1=4.9" in errors and 'slow.py", line' in errors and "diverged" in errors
-    assert "loky" not in errors and "calling.py" not in errors
+    assert "worker.py" not in errors and "calling.py" not in errors
 
 
 def test_threads_processes_and_dask_agree_although_a_worker_is_killed(calls):
