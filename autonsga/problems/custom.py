@@ -1,7 +1,9 @@
 """The user's own problem, around a Python or numba function."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from numbers import Integral
+from functools import cached_property
+from itertools import compress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,92 +11,206 @@ from numpy.typing import ArrayLike
 
 from autonsga.common import limits
 from autonsga.common.digest import value_digest
-from autonsga.common.errors import UserError, find
+from autonsga.common.errors import ObjectiveError, UserError, refuse_unknown
 from autonsga.files.usercode import Source
-from autonsga.native.kernel import Matrix
+from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.step import Step
-from autonsga.problems.base import BaseProblem, numbered
-from autonsga.problems.calling import Caller
-from autonsga.problems.encoding import Encoding
-from autonsga.problems.worktable import Worktable
+from autonsga.problems.arguments import Picked, encoding_of, mask_of, names_of, reference_of
+from autonsga.problems.base import BaseProblem, KnownVolume
+from autonsga.problems.calling import Caller, joined, shown
+from autonsga.problems.returns import Outcomes, Reader
+from autonsga.problems.worktable import Worktable, in_order
 
-Picked = bool | str | int | Iterable[bool | str | int]
+TOLERANCE = 1e-4
 
 
 class Problem(BaseProblem):
     """A problem to solve or to tune on.
 
     `function(x)` returns the objectives or, with `constraints=k`, the objectives and k values that must be <= 0.
+    It may instead return a mapping with a value for each name. Other keys are kept as side outputs.
     With `vectorized`, it gets one point in each row and returns a row for each, or a column for each objective.
     A numba function runs inside the compiled loop.
 
-    `bounds` has a (lower, upper) pair for each variable, or maps the variables' names to them.
-    `objectives` is their names or their number. Without it, the function is called once here to count them.
+    `bounds` has a (lower, upper) pair or an object of `autonsga.variables` for each variable, or maps the variables'
+    names to them. With any such object, the function gets a mapping of names to values.
+    `objectives`, `constraints` and `equalities` are their names or their number. Without `objectives`, the function is
+    called once to count them. An equality must be within `tolerance` of 0: one number, or a mapping of names to numbers.
     `maximize` and `integers` take names, positions, or one boolean each.
-    `reference_front`, in the function's own signs, is optional.
+    `repair(design)` returns the design to evaluate in its place. `noisy` says that a design's values vary between calls.
+    `reference_front`, in the function's own signs, is optional. In its place a mapping may give `ideal`, `nadir`, the
+    best known `hypervolume` once those are scaled to 0 and 1, and the `corner` up to which that was measured.
     """
 
     def __init__(
         self,
         function: Callable[..., Any],
-        bounds: ArrayLike | Mapping[str, tuple[float, float]],
+        bounds: Any,
         *,
         objectives: int | Sequence[str] | None = None,
         variables: Sequence[str] | None = None,
-        constraints: int = 0,
+        constraints: int | Sequence[str] = 0,
+        equalities: int | Sequence[str] = 0,
+        tolerance: float | Mapping[str, float] = TOLERANCE,
         maximize: Picked = False,
         integers: Picked = False,
         vectorized: bool = False,
+        repair: Callable[[Any], Any] | None = None,
+        noisy: bool = False,
         name: str | None = None,
-        reference_front: ArrayLike | None = None,
+        reference_front: ArrayLike | Mapping[str, Any] | None = None,
     ) -> None:
         if not callable(function):
             raise UserError(f"a Problem takes a function first, not {function!r}.")
+        if repair is not None and not callable(repair):
+            raise UserError(f"repair must be a function that takes a design and returns one, not {repair!r}.")
         self.name = name or getattr(function, "__name__", type(function).__name__).strip("<>")
-        self._set_variables(bounds, variables, integers)
-        is_numba = type(function).__module__.startswith("numba.") and hasattr(function, "py_func")
-        self.holds_gil = vectorized or not is_numba
-        count = len(objectives) if isinstance(objectives, Iterable) else objectives
-        constraints = self.constraint_count = limits.whole("constraints", constraints, 0, limits.VARIABLES)
-        self.caller = Caller(function, self.name, self.variable_names, count, constraints, vectorized)
-        if count is None or vectorized or is_numba:
-            # Neither the middle nor a corner, where functions tend to be singular.
-            shares = (np.arange(1, len(self.lower) + 1) * 0.618034) % 1
-            self.caller.learn_shapes(self.decode(self.lower + shares[None] * (self.upper - self.lower)))
-        count = limits.whole(f"the number of objectives of {self.name}", self.caller.objectives, 2, limits.OBJECTIVES)
-        self.objective_names = _names("objectives", objectives, "f", count)
-        self.signs = np.where(_mask("maximize", maximize, self.objective_names), -1.0, 1.0)
-        if len({*self.objective_names, *self.variable_names}) < count + len(self.lower):
-            raise UserError(f"two variables or objectives of {self.name} have the same name. Rename one.")
-        self.reference_front = None if reference_front is None else np.array(reference_front, float, ndmin=2)
-        self.origin: tuple[Source, str] | None = None  # its file, and its name there
+        self.encoding = encoding_of(bounds, variables, integers)
+        self.function, self.repair, self.noisy, self.vectorized = function, repair, bool(noisy), bool(vectorized)
+        self.is_numba = type(function).__module__.startswith("numba.") and hasattr(function, "py_func")
+        self.holds_gil = vectorized or not self.is_numba or repair is not None
+        self.caller = Caller(function, self.name, self.encoding, vectorized)
+        if self.is_numba and self.encoding.is_mapping:
+            from autonsga.problems.jitted import RecordCaller
 
-    def _set_variables(self, bounds: Any, variables: Sequence[str] | None, integers: Picked) -> None:
-        if isinstance(bounds, Mapping):
-            variables, bounds = variables or list(bounds), list(bounds.values())
-        try:
-            limits.whole(f"the number of variables of {self.name}", len(bounds), 1, limits.VARIABLES)
-            low, high = np.array(bounds, float, ndmin=2).T
-        except UserError:
-            raise
-        except (TypeError, ValueError):
-            raise UserError("bounds must hold a (lower, upper) pair for each variable, as in [(0, 1)] * 4.") from None
-        self.variable_names = _names("variables", variables, "x", len(low))
-        self.integers = _mask("integers", integers, self.variable_names)
-        self.least, self.most = (
-            np.where(self.integers, np.ceil(low), low),
-            np.where(self.integers, np.floor(high), high),
+            self.caller = RecordCaller(function, self.name, self.encoding, vectorized)
+        self._inequalities = names_of("constraints", constraints, "g", 0, limits.VARIABLES)
+        self._equalities = names_of("equalities", equalities, "h", 0, limits.VARIABLES)
+        self.constraint_names = [*self._inequalities, *self._equalities]
+        self.tolerances = _tolerances(tolerance, self._equalities)
+        self.constraint_count = len(self.constraint_names) + len(self._equalities)
+        self.has_names = isinstance(objectives, Iterable)
+        self._named_constraints = [*constraints] if isinstance(constraints, Iterable) else []
+        self._named_constraints += [*equalities] if isinstance(equalities, Iterable) else []
+        self._maximize = (
+            list(maximize) if isinstance(maximize, Iterable) and not isinstance(maximize, str) else maximize
         )
-        for wrong in np.flatnonzero(~((self.least <= self.most) & (np.maximum(abs(low), abs(high)) < 1e150))):
+        self.reference_front = None if reference_front is None else reference_of(reference_front)
+        self.origin: tuple[Source, str] | None = None  # its file, and its name there
+        self.probe: tuple[Matrix, Outcomes] | None = None
+        """The genes and the outcome of the call that counted the objectives, if there was one."""
+        self.kept: dict[bytes, dict[str, Any]] | None = None
+        self.knows_objectives = False
+        if objectives is not None:
+            self.set_objectives(objectives)
+
+    @classmethod
+    def without_function(cls, bounds: Any, **options: Any) -> "Problem":
+        """A problem whose designs someone else evaluates. `read` takes what they report."""
+        if options.get("objectives") is None:
+            raise UserError("give objectives=, as their number or their names.")
+        return cls(_no_function, bounds, **{"name": "the evaluation"} | options)
+
+    def set_objectives(self, objectives: int | Sequence[str]) -> None:
+        """Settle their number or their names. If this is done before they are needed, no call has to count them."""
+        names = names_of(f"objectives of {self.name}", objectives, "f", 2, limits.OBJECTIVES)
+        every = [*names, *self.variable_names, *self._named_constraints]
+        if len(set(every)) < len(every):
+            twice = next(name for name in every if every.count(name) > 1)
             raise UserError(
-                f"the variable {self.variable_names[wrong]} has the bounds ({low[wrong]:g}, {high[wrong]:g}). Give "
-                f"finite ones, the lower first{', with a whole number between' if self.integers[wrong] else ''}."
+                f"two variables, objectives or constraints of {self.name} have the same name, {twice}. Rename one."
             )
-        self.encoding = Encoding(self.least, self.most, self.integers)
+        if self.reference_front is not None and len(self.reference_front[0]) != len(names):
+            raise UserError(
+                f"{self.name} has {len(names)} objectives, but the points of its reference_front have "
+                f"{len(self.reference_front[0])}. Give one point in each row."
+            )
+        self.signs = np.where(mask_of("maximize", self._maximize, names), -1.0, 1.0)
+        self.objective_names, self.knows_objectives = names, True
+
+    def __getattr__(self, name: str) -> Any:
+        # Counting the objectives costs a call, so it waits until they are needed. A worker is told the number.
+        if name not in ("signs", "objective_names") or "probe" not in vars(self):
+            raise AttributeError(f"'Problem' object has no attribute {name!r}")
+        # Neither the middle nor a corner, where functions tend to be singular.
+        shares = (np.arange(1, len(self.lower) + 1) * 0.618034) % 1
+        self.count_objectives(self.repaired(self.lower + shares[None] * (self.upper - self.lower)))
+        return vars(self)[name]
+
+    def count_objectives(self, genes: Matrix) -> Outcomes:
+        """Settle their number by evaluating one row. If that row is the next to be evaluated, the call is not repeated."""
+        returned, rows = self.caller.call(genes), 1 if self.vectorized else None
+        returned = list(returned) if hasattr(returned, "__next__") else returned
+        self.set_objectives(self._reader_of([]).count_objectives(returned, rows))
+        self.probe = genes.copy(), self.reader.read(returned, rows)
+        return self.probe[1]
+
+    def stand_in(self) -> "Problem":
+        """The same variables with two objectives, to draw a run's first design before the objectives are counted."""
+        twin = self.copy()
+        twin.signs, twin.objective_names, twin.knows_objectives = np.ones(2), ["f1", "f2"], True
+        return twin
+
+    def copy(self) -> "Problem":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def keeping_extras(self) -> "Problem":
+        """A copy for one run, which keeps the side outputs of feasible designs for `extras_of`."""
+        twin = self.copy()
+        twin.kept = {}
+        return twin
+
+    def extras_of(self, numbers: Matrix) -> list[dict[str, Any]]:
+        return [(self.kept or {}).get(row.tobytes(), {}) for row in numbers + 0.0]
+
+    def _reader_of(self, objectives: list[str]) -> Reader:
+        return Reader(self.name, objectives, self._inequalities, self._equalities, self.has_names)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return self._reader_of(self.objective_names)
+
+    def read(self, returned: Any) -> Outcomes:
+        """The outcome of one design, from anything that a function may return for it."""
+        return self.reader.read(returned)
+
+    def outcomes(self, genes: Matrix) -> Outcomes:
+        reader, probe, self.probe = self.reader, self.probe, None
+        if probe is not None and np.array_equal(probe[0], genes[:1]):
+            outcomes = joined([probe[1], self.caller.outcomes(genes[1:], reader)])
+        else:
+            outcomes = self.caller.outcomes(genes, reader)
+        if outcomes.extras and self.kept is not None:
+            are_feasible = (self.for_engine(*outcomes[:2])[1] <= 0).all(axis=1)
+            self.kept.update(compress(zip(self.encoding.keys(genes), outcomes.extras, strict=True), are_feasible))
+        return outcomes
 
     def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
-        objectives, constraints = self.caller(points, self.decode)
-        return objectives * self.signs, constraints
+        return self.for_engine(*self.outcomes(points)[:2])
+
+    def repaired(self, genes: Matrix) -> Matrix:
+        if self.repair is None:
+            return genes
+        genes, numbers = genes.copy(), self.decode(genes)
+        for row, design in enumerate(self.encoding.designs(numbers.copy())):
+            try:
+                returned = self.repair(design)
+            except (Exception, SystemExit) as error:
+                where = shown(self.encoding, genes[row : row + 1])
+                raise ObjectiveError.caused_by(
+                    error, f"the repair of {self.name} raised an exception at {where}"
+                ) from None
+            try:
+                mended = self.encoding.encode(design if returned is None else returned)
+            except UserError as error:
+                raise UserError(f"the repair of {self.name} must return a design within the bounds: {error}") from None
+            # A gene that is rounded keeps its fraction while its value stays, so that small steps still add up.
+            genes[row] = np.where(self.decode(mended[None])[0] == numbers[row], genes[row], mended)
+            for block in self.encoding.permutations:
+                genes[row, block] = mended[block]
+        return genes
+
+    def repair_step(self, table: Worktable) -> Step | None:
+        rounding, children = super().repair_step(table), table.children
+        if self.repair is None:
+            return rounding
+
+        def repair(start: int, stop: int) -> None:
+            children[start:stop] = self.repaired(children[start:stop])
+
+        return in_order(rounding, table.callback(repair)) if rounding else table.callback(repair)
 
     def evaluation_step(self, table: Worktable) -> Step:
         children, objectives, constraints = table.children, table.child_objectives, table.child_constraints
@@ -102,7 +218,7 @@ class Problem(BaseProblem):
         def evaluate(start: int, stop: int) -> None:
             objectives[start:stop], constraints[start:stop] = self.measure(children[start:stop])
 
-        if self.holds_gil:
+        if self.vectorized or not self.is_numba:
             return table.callback(evaluate)
         from autonsga.problems.jitted import jitted_step
 
@@ -112,45 +228,43 @@ class Problem(BaseProblem):
         return f"{self.origin[0].path}:{self.origin[1]}" if self.origin else None
 
     def true_front(self) -> Matrix | None:
-        return self.reference_front
+        return None if isinstance(self.reference_front, KnownVolume) else self.reference_front
+
+    def known_volume(self) -> KnownVolume | None:
+        return self.reference_front if isinstance(self.reference_front, KnownVolume) else None
 
     def identity(self) -> str:
-        code = (*self.origin[0][1:], self.origin[1]) if self.origin else self.caller.function
-        declared = (self.lower, self.upper, self.signs, self.integers, self.objective_names, self.variable_names)
-        return value_digest((code, declared, self.caller.constraints, self.reference_front))
+        code = (*self.origin[0][1:], self.origin[1]) if self.origin else self.function
+        declared = self.lower, self.upper, self.signs, self.encoding.integers, self.objective_names, self.variable_names
+        return value_digest((code, declared, len(self.constraint_names), self.reference_front, *self._options()))
+
+    def _options(self) -> list[Any]:
+        """The rest of its identity. An option that is not used adds nothing, so stored identities stay valid."""
+        options = {
+            "variables": [repr(field.variable) for field in self.encoding.fields] if self.encoding.is_declared else [],
+            "constraints": self._named_constraints,
+            "tolerances": self.tolerances.tolist(),
+            "repair": None if self.origin else self.repair,
+            "noisy": self.noisy,
+        }
+        return [item for item in options.items() if item[1]]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self.origin is None:
             return super().__reduce_ex__(protocol)
         from autonsga.problems.foreign import from_source
 
-        return from_source, self.origin
+        return from_source, (*self.origin, self.objective_count if self.knows_objectives else None)
 
 
-def _names(what: str, given: Any, prefix: str, count: int) -> list[str]:
-    if not isinstance(given, Iterable):
-        return numbered(prefix, count)
-    names = [str(name) for name in given]
-    if isinstance(given, str) or len(names) != count:
-        raise UserError(f"{what} must be a list of {count} names, not {given!r}.")
-    return names
+def _no_function(design: Any) -> None:
+    raise UserError("this problem has no function. Its designs are evaluated through ask and tell.")
 
 
-def _mask(what: str, picked: Picked, names: list[str]) -> Any:
-    """One boolean for each name."""
-    if isinstance(picked, bool | np.bool_):
-        return np.full(len(names), picked)
-    entries = list(picked) if isinstance(picked, Iterable) and not isinstance(picked, str) else [picked]
-    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
-        if len(entries) != len(names):
-            raise UserError(f"{what} has {len(entries)} booleans, but there are {len(names)}: {', '.join(names[:8])}.")
-        return np.array(entries)
-    if len(entries) == len(names) and all(entry in (0, 1) for entry in entries):
-        raise UserError(f"{what}={picked!r} could be positions or switches. Give names, or True and False.")
-    mask = np.zeros(len(names), bool)
-    for entry in entries:
-        if isinstance(entry, Integral):
-            mask[limits.whole(f"a position in {what}", entry, 0, len(names) - 1)] = True
-        else:
-            mask[names.index(entry if entry in names else find(f"name in {what}", str(entry), names))] = True
-    return mask
+def _tolerances(given: float | Mapping[str, float], equalities: list[str]) -> Vector:
+    if isinstance(given, Mapping):
+        refuse_unknown("equality in tolerance", given, equalities, "Name the equalities in equalities=[...]")
+    listed: list[Any] = [given.get(name, TOLERANCE) if isinstance(given, Mapping) else given for name in equalities]
+    if not all(isinstance(tolerance, Real) and 0 <= float(tolerance) < np.inf for tolerance in listed):
+        raise UserError(f"tolerance must be a number of at least 0, or map equalities to such numbers, not {given!r}.")
+    return np.array(listed, float)

@@ -1,38 +1,66 @@
 """Problems that were not made with `Problem` here and now: those in a file, and pymoo's and jMetalPy's."""
 
-from copy import copy
+import ast
+from collections import Counter
 from functools import lru_cache
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from autonsga.common.errors import UserError, unknown
 from autonsga.files.usercode import Source, execute, read_source
-from autonsga.native.kernel import Matrix, Vector
+from autonsga.problems import jmetalpy, pymoo
+from autonsga.problems.adapted import Adapted
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.custom import Problem
 
-EQUALITY_TOLERANCE = 1e-4  # pymoo's
+LIBRARIES = {"pymoo": ("pymoo", pymoo), "jmetalpy": ("jmetal", jmetalpy)}  # the module to import, and our adapter
+
+
+def problems_in_file(path: str, name: str) -> list[BaseProblem]:
+    """What `file.py:name` stands for. The name may be that of a list, or `name[3]` for one of its members."""
+    source = read_source(path)
+    return list(_named(execute(source), source, name))
 
 
 def from_file(path: str, name: str) -> BaseProblem:
     return from_source(read_source(path), name)
 
 
-def from_source(source: Source, name: str) -> BaseProblem:
-    return _named(execute(source), source, name)
+def from_source(source: Source, name: str, objectives: int | None = None) -> BaseProblem:
+    problem = _named(execute(source), source, name)[0]
+    if objectives and isinstance(problem, Problem) and not problem.knows_objectives:
+        problem.set_objectives(objectives)
+    return problem
 
 
 @lru_cache(maxsize=256)
-def _named(module: ModuleType, source: Source, name: str) -> BaseProblem:
+def _named(module: ModuleType, source: Source, name: str) -> tuple[BaseProblem, ...]:
+    listed, is_member, position = name.removesuffix("]").partition("[")
+    if is_member:
+        members = _named(module, source, listed)
+        if int(position) >= len(members):
+            raise UserError(f"{listed} in {source.path} has {len(members)} problems, numbered from 0.")
+        return (members[int(position)],)
     names = vars(module)
     if name not in names:
         raise unknown(f"name in {source.path}", name, [key for key in names if key[0] != "_"], "Write file.py:name")
-    problem = adapt(names[name])
+    if not isinstance(names[name], list | tuple):
+        return (_located(names[name], source, name),)
+    if not names[name]:
+        raise UserError(f"{name} in {source.path} is an empty list. Put problems in it.")
+    problems = [_located(given, source, f"{name}[{position}]") for position, given in enumerate(names[name])]
+    counts = Counter(problem.name for problem in problems)
+    for number, problem in enumerate(problems, 1):
+        if counts[problem.name] > 1 and isinstance(problem, Problem):  # instances of one function
+            problem.name += f"-{number}"
+    return tuple(problems)
+
+
+def _located(given: Any, source: Source, name: str) -> BaseProblem:
+    problem = adapt(given)
     if isinstance(problem, Problem):
-        problem.origin = None
-        problem = copy(problem)
+        problem = problem.copy()
         problem.origin = (source, name)
     return problem
 
@@ -43,62 +71,37 @@ def adapt(given: Any) -> BaseProblem:
     if isinstance(given, type):
         raise UserError(f"{given.__name__} is a class. Give an instance of it: problem = {given.__name__}().")
     if hasattr(given, "n_obj") and hasattr(given, "xl"):
-        return _from_pymoo(given)
-    if hasattr(given, "number_of_objectives") and hasattr(given, "lower_bound"):
-        return _from_jmetalpy(given)
+        return pymoo.adapt(given)
+    if hasattr(given, "number_of_objectives") and hasattr(given, "create_solution"):
+        return jmetalpy.adapt(given)
     raise UserError(
         f"{given!r} is not a problem. Give a name, autonsga.Problem(function, bounds), or pymoo's or jMetalPy's object."
     )
 
 
-def _is_a(given: Any, class_name: str) -> bool:
-    return any(base.__name__ == class_name for base in type(given).__mro__)
-
-
-def _from_pymoo(given: Any) -> Problem:
-    mixed = getattr(given, "vars", None) or {}
-    kinds = [type(variable).__name__ for variable in mixed.values()]
-    if given.xl is None or given.xu is None or "Choice" in kinds:
-        raise UserError(f"{type(given).__name__} needs bounds on every variable, and none may be a Choice.")
-    constraints, is_whole = given.n_ieq_constr + given.n_eq_constr, given.vtype in (int, bool)
-    casts = [{"Integer": int, "Binary": bool}.get(kind, float) for kind in kinds]
-
-    def evaluate(points: Matrix) -> Any:
-        batch: Any = points.astype(given.vtype) if is_whole else points
-        if mixed:
-            rows = ({key: cast(x) for key, cast, x in zip(mixed, casts, row, strict=True)} for row in points)
-            batch = np.array(list(rows))
-        objectives, below, equal = given.evaluate(batch, return_values_of=["F", "G", "H"])
-        return (objectives, np.hstack([below, np.abs(equal) - EQUALITY_TOLERANCE])) if constraints else objectives
-
-    bounds = {key: getattr(variable, "bounds", (0, 1)) for key, variable in mixed.items()}
-    return Problem(
-        evaluate,
-        bounds or np.column_stack([given.xl, given.xu]),
-        objectives=given.n_obj,
-        constraints=constraints,
-        integers=[cast is not float for cast in casts] or is_whole,
-        vectorized=True,
-        name=type(given).__name__,
-    )
-
-
-def _from_jmetalpy(given: Any) -> Problem:
-    is_whole, blank = _is_a(given, "IntegerProblem"), given.create_solution()
-    objectives, constraints = len(blank.objectives), len(blank.constraints)
-
-    def evaluate(point: Vector) -> Any:
-        solution = copy(blank)
-        solution.variables = (point.astype(int) if is_whole else point).tolist()
-        given.evaluate(solution)
-        # In jMetalPy a negative value is a violation.
-        return (solution.objectives, [-value for value in solution.constraints]) if constraints else solution.objectives
-
-    return Problem(
-        evaluate,
-        list(zip(given.lower_bound, given.upper_bound, strict=True)),
-        objectives=objectives,
-        constraints=constraints,
-        integers=is_whole,
-        name=type(given).__name__,
-    )
+@lru_cache(maxsize=256)
+def from_library(library: str, text: str) -> BaseProblem:
+    """What `pymoo:NAME` or `jmetalpy:NAME` stands for. Arguments may follow, as in `pymoo:dtlz2:n_var=12,n_obj=4`."""
+    module, adapter = LIBRARIES[library]
+    if not find_spec(module):
+        raise UserError(f"{library}:{text} needs {library}. Install it with `pip install {library}`.")
+    name, _, listed = (part.strip() for part in text.partition(":"))
+    arguments = {}
+    for pair in filter(None, listed.split(",")):
+        key, _, value = pair.partition("=")
+        try:
+            arguments[key.strip()] = ast.literal_eval(value.strip())
+        except (SyntaxError, ValueError):
+            raise UserError(f"'{pair}' is not an argument. Write them as in pymoo:dtlz2:n_var=12,n_obj=4.") from None
+    name, make = adapter.named(name)
+    try:
+        given = make(**arguments)
+    except Exception as error:
+        raise UserError(
+            f"{library} could not make {name}: {error}. Arguments follow the name, as in pymoo:wfg1:n_var=6,n_obj=2."
+        ) from None
+    problem: Adapted = adapter.adapt(given)
+    written = ",".join(f"{key}={value!r}" for key, value in sorted(arguments.items()))
+    problem.name = f"{library}:{name}:{written}".removesuffix(":")
+    problem.is_named = True
+    return problem

@@ -42,3 +42,13 @@ def with_fallback(start: int, stop: int, step: Step, fallback: Step) -> None:
     """Run `fallback` if `step` reports a failure."""
     if step.run(start, stop):
         fallback.run(start, stop)
+
+
+@kernel
+def in_turn(start: int, stop: int, first: Step, second: Step) -> int:
+    first.run(start, stop)
+    return second.run(start, stop)
+
+
+def in_order(first: Step, second: Step) -> Step:
+    return compiled_step(in_turn, {"first": first, "second": second})
