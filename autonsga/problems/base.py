@@ -181,11 +181,6 @@ class Benchmark(BaseProblem):
     def true_front(self) -> Matrix | None:
         return self.front()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from autonsga.problems.names import resolve_one
-
-        return resolve_one, (self.name,)
-
 
 def sized_name(name: str, sizes: dict[str, int], defaults: dict[str, int]) -> str:
     """The bare name at the paper's sizes, and otherwise one that gives every size."""

@@ -34,10 +34,10 @@ class Problem(BaseProblem):
 
     `bounds` has a (lower, upper) pair or an object of `autonsga.variables` for each variable, or maps the variables'
     names to them. With any such object, the function gets a mapping of names to values.
-    `objectives`, `constraints` and `equalities` are their names or their number. Without `objectives`, the function is
-    called once to count them. An equality must be within `tolerance` of 0: one number, or a mapping of names to numbers.
+    `objectives`, `constraints` and `equalities` are their names or their number. Without `objectives`, the first
+    call counts them. An equality must be within `tolerance` of 0: one number, or a mapping of names to numbers.
     `maximize` and `integers` take names, positions, or one boolean each.
-    `repair(design)` returns the design to evaluate in its place. `noisy` says that a design's values vary between calls.
+    `repair(design)` returns the design to evaluate in its place. `noisy` says that results vary between calls.
     `reference_front`, in the function's own signs, is optional. In its place a mapping may give `ideal`, `nadir`, the
     best known `hypervolume` once those are scaled to 0 and 1, and the `corner` up to which that was measured.
     """
@@ -128,7 +128,7 @@ class Problem(BaseProblem):
         return vars(self)[name]
 
     def count_objectives(self, genes: Matrix) -> Outcomes:
-        """Settle their number by evaluating one row. If that row is the next to be evaluated, the call is not repeated."""
+        """Settle their number by evaluating one row. If that row is evaluated next, the call is not repeated."""
         returned, rows = self.caller.call(genes), 1 if self.vectorized else None
         returned = list(returned) if hasattr(returned, "__next__") else returned
         self.set_objectives(self._reader_of([]).count_objectives(returned, rows))
