@@ -17,14 +17,10 @@ from autonsga.problems.custom import Problem
 LIBRARIES = {"pymoo": ("pymoo", pymoo), "jmetalpy": ("jmetal", jmetalpy)}  # the module to import, and our adapter
 
 
-def problems_in_file(path: str, name: str) -> list[BaseProblem]:
+def from_file(path: str, name: str) -> list[BaseProblem]:
     """What `file.py:name` stands for. The name may be that of a list, or `name[3]` for one of its members."""
     source = read_source(path)
     return list(_named(execute(source), source, name))
-
-
-def from_file(path: str, name: str) -> BaseProblem:
-    return from_source(read_source(path), name)
 
 
 def from_source(source: Source, name: str, objectives: int | None = None) -> BaseProblem:

@@ -74,6 +74,11 @@ def _dtype(encoding: Encoding) -> np.dtype[Any]:
     for name, column in columns.items():
         if column.dtype == object:
             raise UserError(f"a numba function cannot take the values of {name}. List only numbers, or only strings.")
+        if encoding.is_mapping and column.dtype == bool and column.ndim == 2:
+            raise UserError(
+                f"numba's records cannot hold an array of booleans, such as {name}. Give Bits alone, or call the "
+                "numba function from a Python function that takes the design."
+            )
     if not encoding.is_mapping:
         return np.dtype(example.dtype)
     return np.dtype([(name, column.dtype, column.shape[1:]) for name, column in columns.items()], align=True)
