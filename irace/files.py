@@ -3,12 +3,19 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from autonsga.algorithms.configuration import Configuration
+from autonsga.algorithms.spaces import ConfigurationSpace
 from autonsga.common.errors import UserError, find
+from autonsga.common.system import read_text
+from autonsga.irace.arguments import split
 from autonsga.irace.parameter_file import parameter_text, plain
-from autonsga.parameters.declaration import Value
-from autonsga.parameters.space import Space
+from autonsga.parameters.declaration import Levels, Value
+from autonsga.parameters.space import Dimension, Space
 
 # The settings that a scenario may give, with the type of each. autonsga itself sets the rest.
 SETTINGS: dict[str, type] = {
@@ -20,6 +27,7 @@ SETTINGS: dict[str, type] = {
     "testType": str,
 }
 TESTS = ("F-test", "t-test", "t-test-bonferroni", "t-test-holm")
+STEPS = "autonsga.R"  # in an exported folder
 DEFAULT_SETTINGS = {"testType": "t-test"}
 FEWEST_ITERATIONS = 6  # to which a race is shortened unasked: as many as in the paper's space
 
@@ -100,3 +108,46 @@ def irace_files(
     scenario |= {"execDir": ".", "logFile": "irace.Rdata", **settings}
     files["scenario.txt"] = "".join(f"{name} = {_r_literal(value)}\n" for name, value in scenario.items())
     return files
+
+
+def with_steps(files: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, str]:
+    """The files of an irace folder, with the R that hands whole steps of the race to the target runner."""
+    code = Path(__file__).with_name("steps.R").read_text(encoding="utf-8")
+    if not settings.get("elitist", True):
+        mend = Path(__file__).with_name("mend.R").read_text(encoding="utf-8")
+        code += (
+            f"\nlocal({{\n{mend}mend_non_elitist()\n}})\npostselection <- 0 # which irace has only for elitist races\n"
+        )
+    return {**files, STEPS: code, "scenario.txt": files["scenario.txt"] + f'source("{STEPS}", local = TRUE)\n'}
+
+
+def read_configurations(path: Path, space: ConfigurationSpace) -> list[Configuration]:
+    """irace's table of first configurations: a line of names, then a line of values for each."""
+    header: list[str] = []
+    found = []
+    for number, line in enumerate(read_text(path, "configurations file").splitlines(), 1):
+        try:
+            if not (words := split(line.partition("#")[0])):
+                continue
+            if not header:
+                header = [find("parameter", word, [one.name for one in space.dimensions]) for word in words]
+            elif len(words) - len(header) in (0, 1):  # R may put a row's name first
+                row = dict(zip(header, words[-len(header) :], strict=True))
+                found.append(space.configuration(space.draw(partial(_value_in, row))))
+            else:
+                raise UserError(f"there are {len(words)} values for {len(header)} names. Write NA for an inactive one.")
+        except UserError as error:
+            raise UserError(f"in {path}, line {number}: {error}") from None
+    return found
+
+
+def _value_in(row: Mapping[str, str], dimension: Dimension) -> Value:
+    text = row.get(dimension.name, str(dimension.domain[0]) if dimension.is_fixed else "NA")
+    if isinstance(dimension.domain, Levels):
+        if text.lower() == str(level := dimension.nearest(text)).lower():
+            return level
+    else:
+        with suppress(ValueError):
+            if dimension.domain[0] <= float(text) <= dimension.domain[1]:
+                return dimension.nearest(text)
+    raise UserError(f"{dimension.name} is {text}, but must be within ({', '.join(map(plain, dimension.domain))}).")

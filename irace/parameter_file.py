@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autonsga.algorithms.configuration import parameter_named
 from autonsga.algorithms.spaces import SPACES, ConfigurationSpace, generate
 from autonsga.common.errors import UserError, unknown
 from autonsga.common.system import read_text
@@ -87,11 +88,11 @@ class _Line(NamedTuple):
 class _File:
     """The parts of a parameter file. `lines` are what irace gets: the user's own, mended where it would refuse them."""
 
-    def __init__(self, text: str, path: str) -> None:
+    def __init__(self, text: str, path: str, digits: int | None) -> None:
         self.path, self.lines = path, text.removesuffix("\n").split("\n")
         self.parameters: dict[str, _Line] = {}
         self.forbidden: dict[int, str] = {}
-        self.digits = DIGITS
+        self.digits = digits or DIGITS
         section = ""
         for number, whole in enumerate(self.lines, 1):
             if not (line := whole.partition("#")[0].strip()):
@@ -108,6 +109,8 @@ class _File:
                     self.digits = int(match[1])
                 else:
                     self._add(number, line)
+        if digits and section != "[global]":
+            self.lines += ["[global]", f"digits = {digits}"]
 
     @contextmanager
     def at(self, number: int) -> Iterator[None]:
@@ -135,9 +138,9 @@ class _File:
         self.parameters[line.name] = line
 
 
-def parse_space(text: str, path: str = "the parameter file") -> ConfigurationSpace:
+def parse_space(text: str, path: str = "the parameter file", digits: int | None = None) -> ConfigurationSpace:
     """Whatever irace or a run would refuse is refused here, where the line is known."""
-    file = _File(text, path)
+    file = _File(text, path, digits)
     if not file.parameters:
         raise UserError(f"{path} has no parameters. `autonsga parameters` prints a file to start from.")
     is_text = {line.name: line.kind[0] in "co" for line in file.parameters.values()}
@@ -160,6 +163,16 @@ def parse_space(text: str, path: str = "the parameter file") -> ConfigurationSpa
             for value in dimensions[one.name].domain:
                 alone.configuration({one.name: plain(value)})
     return ConfigurationSpace(list(dimensions.values()), forbidden, "\n".join(file.lines) + "\n")
+
+
+def extended_space(space: ConfigurationSpace, constants: Mapping[str, Value], forbidden: str) -> ConfigurationSpace:
+    """A file's space with more forbidden conditions, and with those of the constant flags that it does not set."""
+    own = {parameter_named(one.flag).flag for one in space.dimensions if one.flag}
+    added = (f'fixed.{flag} "--{flag} " c ({plain(value)})\n' for flag, value in constants.items() if flag not in own)
+    rest, header, options = space.source.partition("\n[global]")
+    if forbidden.strip():
+        rest += f"\n{forbidden}" if space.forbidden else f"\n[forbidden]\n{forbidden}"
+    return parse_space("".join(added) + rest + header + options)
 
 
 def _dimension(line: _Line, is_text: Mapping[str, bool], digits: int) -> Dimension:

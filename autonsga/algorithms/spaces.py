@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autonsga.algorithms.configuration import Configuration, pairs, parameter_named
+from autonsga.algorithms.configuration import Configuration, parameter_named
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
+from autonsga.files.flags import pairs
 from autonsga.parameters import space as generic
 from autonsga.parameters.conditions import Expression, any_of, one_of
 from autonsga.parameters.declaration import Choice, Declaration, Domain, Integer, Levels, Parameter, Real, Value, walk

@@ -1,5 +1,6 @@
 """A scenario as a folder in which the stock `irace` command runs."""
 
+import os
 import shutil
 import sysconfig
 from pathlib import Path
@@ -13,7 +14,7 @@ from autonsga.common.errors import UserError
 from autonsga.common.naming import distinct, file_name
 from autonsga.common.system import write_whole
 from autonsga.indicators.references import scale_text, true_reference
-from autonsga.irace.files import irace_files
+from autonsga.irace.files import irace_files, with_steps
 from autonsga.problems.base import Benchmark
 from autonsga.tuning.scenario import Scenario
 
@@ -23,38 +24,38 @@ RUNNER = "autonsga-target-runner"
 def export(scenario: Scenario, out: Path, overwrite: bool = False, workers: int | None = None) -> None:
     if scenario.seconds:
         raise UserError("stock irace cannot keep to a scenario's `time`. Give a `budget` of runs instead.")
+    if os.sep != "\\" and "\\" in str(out.resolve()):
+        raise UserError(f"irace cannot run in {out.resolve()}, for the backslash in its path. Choose another --out.")
     check_free(out, overwrite)
-    # The session also compiles the engine, so that irace's first runs need not wait for that.
     with session({}, PILOT_RUNS * scenario.references.count(None), {"workers": workers}) as runner:
         job = Runs(scenario.problems, scenario.evaluations, scenario.space.result_size())
         scales = with_scales(job, scenario.references, runner.map)
     files, lines = {}, []
-    for problem, scale, name in zip(
-        scenario.problems, scales, distinct(file_name(one.name) for one in scenario.problems), strict=True
-    ):
-        # irace pastes these lines into a shell as they are, so nothing in them may mean anything to it.
-        words = [
-            quote(problem.address() or "", safe="/:=,"),
-            "--evaluations",
-            str(scenario.evaluations),
-            "--indicator",
-            scenario.indicator,
-        ]
-        words += [word for plugin in scenario.plugins for word in ("--plugin", quote(plugin))]
-        if len(set(scenario.space.result_sizes())) > 1:
-            words += ["--points", str(job.size)]
-        if not isinstance(problem, Benchmark):
-            words += ["--directory", quote(str(Path.cwd()))]
-        if scale is not true_reference(problem):
-            files[f"scale-{name}.json"] = scale_text(scale)
+    for place, name in enumerate(distinct(file_name(one.name) for one in scenario.problems)):
+        words = _instance(scenario, place)
+        if scales[place] is not true_reference(scenario.problems[place]):
+            files[f"scale-{name}.json"] = scale_text(scales[place])
             words += ["--scale", f"scale-{name}.json"]
         lines.append(" ".join(words))
     # The full path lets irace run without this Python environment on its PATH.
     program = shutil.which(RUNNER, path=sysconfig.get_path("scripts")) or shutil.which(RUNNER) or RUNNER
     settings = {"targetRunner": program, "maxExperiments": scenario.budget, "seed": scenario.seed, **scenario.irace}
     training = len(scenario.training)
+    files |= irace_files(scenario.space, scenario.starts(), lines[:training], settings, lines[training:])
     out.mkdir(parents=True, exist_ok=True)
-    for name, text in (
-        files | irace_files(scenario.space, scenario.starts(), lines[:training], settings, lines[training:])
-    ).items():
+    for name, text in with_steps(files, settings).items():
         write_whole(out / name, text)
+
+
+def _instance(scenario: Scenario, place: int) -> list[str]:
+    """irace pastes these words into a shell as they are, so nothing in them may mean anything to it."""
+    problem = scenario.problems[place]
+    words = [quote(problem.address() or "", safe="/:=,"), "--evaluations", str(scenario.budgets[place])]
+    words += ["--indicator", scenario.indicator, "--points", str(scenario.space.result_size())]
+    if scenario.anytime:
+        words += ["--anytime", "yes"]
+    for plugin in scenario.plugins:
+        words += ["--plugin", quote(plugin)]
+    if not isinstance(problem, Benchmark):
+        words += ["--directory", quote(str(Path.cwd()))]
+    return words

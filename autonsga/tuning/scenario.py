@@ -1,5 +1,6 @@
-"""A scenario says what to tune on and how. It comes from a TOML file, from arguments, or from both."""
+"""A scenario says what to tune on and how. It comes from a TOML file or irace's own, from arguments, or both."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -17,11 +18,12 @@ from autonsga.common.system import read_text
 from autonsga.components.termination import DEFAULT_EVALUATIONS
 from autonsga.files.usercode import load_plugins
 from autonsga.indicators import DEFAULT_COST, indicator_named
-from autonsga.indicators.references import known_references
+from autonsga.indicators.references import from_file, known_references, true_reference
 from autonsga.irace.files import checked_settings, minimum_budget, shortened
 from autonsga.irace.parameter_file import load_space
+from autonsga.irace.scenario_file import MARK, Instance, IraceScenario
 from autonsga.parameters.declaration import Value
-from autonsga.problems.names import USER_FILE, resolve
+from autonsga.problems.names import anchored, resolve
 
 FORMAT = 2
 TUNERS = ("irace", "optuna", "metamodel", "random")
@@ -76,38 +78,56 @@ def shipped_winners() -> list[Configuration]:
     return [Configuration(name) for name in shipped() if name in presets()]
 
 
-def read_settings(given: str | Path) -> dict[str, Any]:
-    """The settings of a shipped scenario or of a file, in which paths count from the file's folder."""
+def located(given: str | Path) -> Path:
+    """The file of a shipped scenario, or the one given."""
     path = Path(given)
     if path.name == path.stem == str(given) and not path.is_file():
-        path = shipped()[find("scenario", str(given), shipped(), "See `autonsga list scenarios`, or give a TOML file")]
-    text = read_text(path, "scenario")
+        return shipped()[find("scenario", str(given), shipped(), "See `autonsga list scenarios`, or give a file")]
+    return path
+
+
+def _toml_settings(text: str, path: Path) -> dict[str, Any]:
+    """Paths in the file count from its folder."""
+    settings: dict[str, Any] = {}
     try:
-        stored = {key.lower().replace("-", "_"): value for key, value in tomllib.loads(text).items()}
-        if (version := stored.pop("format", 1)) not in (1, FORMAT):
+        for key, value in tomllib.loads(text).items():
+            name = find("setting", re.sub("[- ]", "_", key), ["format", *Settings.__annotations__])
+            if name in settings:
+                raise UserError(f"{name} is set twice. Remove one.")
+            settings[name] = _anchored(name, value, path.parent)
+        if (version := settings.pop("format", 1)) not in (1, FORMAT):
             remedy = "Upgrade autonsga" if isinstance(version, int) and version > FORMAT else f"Write format = {FORMAT}"
-            raise UserError(
-                f"the format is {version!r}, but this autonsga reads only the numbers 1 and {FORMAT}. {remedy}."
-            )
-        settings = {find("setting", key, Settings.__annotations__): value for key, value in stored.items()}
-        if version == 1:
-            settings.setdefault("space", "extended")  # the default of that format
+            raise UserError(f"the format is {version!r}, but this autonsga reads the numbers 1 and {FORMAT}. {remedy}.")
+        for table in ("parameters", "irace"):
+            if misplaced := [key for key in _table(settings, table) if key.lower() in Settings.__annotations__]:
+                raise UserError(f"{misplaced[0]} stands below [{table}], and so belongs to it. Move it to the top.")
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Write lines such as budget = 2000.") from None
+        raise UserError(f'{path} is not valid TOML: {error}. Write lines such as space = "paper".') from None
     except UserError as error:
         raise UserError(f"in {path}, {error}") from None
+    if version == 1:
+        settings.setdefault("space", "extended")  # the default of that format
+    return settings
 
-    def anchored(key: str, value: Any) -> Any:
-        if isinstance(value, list):
-            return [anchored(key, member) for member in value]
-        is_path = isinstance(value, str) and {
-            "space": value.lower() not in SPACES and ("." in value or (path.parent / value).exists()),
-            "start": value.lower() not in presets() and not value.startswith("--"),
-            "reference_fronts": True,
-        }.get(key, bool(USER_FILE.fullmatch(value)))
-        return str(path.parent / value) if is_path else value
 
-    return {key: anchored(key, value) for key, value in settings.items()}
+def _anchored(key: str, value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_anchored(key, member, folder) for member in value]
+    if not isinstance(value, str):
+        return value
+    if key in ("problems", "test_problems"):
+        return anchored(value, folder)
+    is_path = {
+        "space": value.lower() not in SPACES and ("." in value or os.path.exists(folder / value)),
+        "start": value.lower() not in presets() and not value.startswith("--"),
+    }.get(key, key in ("reference_fronts", "plugins"))
+    return str(folder / value) if is_path else value
+
+
+def _instances(given: Any) -> list[Instance]:
+    if isinstance(given, list) and all(isinstance(one, Instance) for one in given):
+        return list(dict.fromkeys(given))
+    return [Instance(problem) for problem in resolve(given)]
 
 
 def _list(settings: Mapping[str, Any], key: str, kinds: Any = object) -> list[Any]:
@@ -137,27 +157,26 @@ def _seconds(given: float | str) -> float:
 
 
 class Scenario:
-    """Checked settings. `problems` has the `training` problems first, then the test problems."""
+    """Checked settings. `problems` has the `training` problems first, then the test problems, and `budgets` has
+    the evaluations of a run on each.
+    """
 
     def __init__(self, source: str | Path | None, given: Mapping[str, Any]) -> None:
-        settings = (read_settings(source) if source else {}) | {
-            key: value for key, value in given.items() if value is not None
-        }
-        self.settings = settings
+        given = {key: value for key, value in given.items() if value is not None}
+        self.notes: list[str] = []  # what the user should hear before the tuning
+        stored, foreign = {}, None
+        if source:
+            path = located(source)
+            if MARK.search(text := read_text(path, "scenario")) and path.suffix != ".toml":
+                foreign = IraceScenario(path, given)
+                stored, self.notes = foreign.settings, foreign.notes
+            else:
+                stored = _toml_settings(text, path)
+        self.settings = settings = stored | given
         self.plugins = [str(Path(path).absolute()) for path in _list(settings, "plugins", str | Path)]
         load_plugins(self.plugins)
-        self.training = resolve(settings.get("problems", []))
-        if not self.training:
-            raise UserError(
-                "there is no problem to tune on. Give --problem, or a scenario from `autonsga list scenarios`."
-            )
-        self.problems = resolve([self.training, settings.get("test_problems", [])])
-        fronts = _list(settings, "reference_fronts", str | Path)
-        self.references = known_references(self.problems, fronts[0] if fronts else None)
+        self._take_problems(settings)
         self.indicator = indicator_named(str(settings.get("indicator", DEFAULT_COST)))
-        self.evaluations = limits.whole(
-            "evaluations", settings.get("evaluations", DEFAULT_EVALUATIONS), 1, limits.EVALUATIONS
-        )
         self.seed = limits.whole("the seed", settings.get("seed", 1), 0, LARGEST_SEED)
         self.seconds = _seconds(settings["time"]) if "time" in settings else None
         self.validation_runs = limits.whole(
@@ -171,10 +190,14 @@ class Scenario:
         self.tuner = find("tuner", str(settings.get("tuner", TUNERS[0])), TUNERS)
         self.anytime = _switch(settings, "anytime", False)
         self.early_stopping = _switch(settings, "early_stopping", True)
-        self.situations = [problem.situation(self.evaluations) for problem in self.training]
         space = str(settings.get("space", DEFAULT_SPACE))
         self.space_name = space.lower() if space.lower() in SPACES else space
-        self.space = load_space(space, _table(settings, "parameters"), _list(settings, "drop", str), self.situations)
+        changes, drop = _table(settings, "parameters"), _list(settings, "drop", str)
+        if foreign and foreign.space and not changes and not drop:
+            self.space = foreign.space
+        else:
+            self.space = load_space(space, changes, drop, self.situations)
+        self._also_start = foreign.starts if foreign else []
         if all(dimension.is_fixed for dimension in self.space.dimensions):
             raise UserError("every parameter is fixed, so there is nothing to tune. Give one a range.")
         self.irace = checked_settings(_table(settings, "irace"))
@@ -189,6 +212,35 @@ class Scenario:
                     "Raise --budget, or lower nbIterations and minNbSurvival under [irace] in a scenario."
                 )
 
+    def _take_problems(self, settings: Mapping[str, Any]) -> None:
+        training, tests = (_instances(settings.get(key, [])) for key in ("problems", "test_problems"))
+        if not training:
+            raise UserError(
+                "there is no problem to tune on. Give --problem, or a scenario from `autonsga list scenarios`."
+            )
+        self.training = [one.problem for one in training]
+        seen = resolve(self.training)
+        unseen = resolve([seen, [one.problem for one in tests]])[len(seen) :]
+        instances = training + [next(one for one in tests if one.problem is problem) for problem in unseen]
+        self.problems = [one.problem for one in instances]
+        self.budgets = [
+            limits.whole(
+                "evaluations",
+                settings.get("evaluations", one.evaluations or DEFAULT_EVALUATIONS),
+                1,
+                limits.EVALUATIONS,
+            )
+            for one in instances
+        ]
+        self.evaluations = self.budgets[0]
+        self.situations = [one.situation(budget) for one, budget in zip(self.training, self.budgets, strict=False)]
+        if folders := _list(settings, "reference_fronts", str | Path):
+            self.references = known_references(self.problems, folders[0])
+        else:
+            self.references = [
+                from_file(one.front, one.problem) if one.front else true_reference(one.problem) for one in instances
+            ]
+
     @cached_property
     def default(self) -> Configuration:
         """Plain NSGA-II, returning as many points as the configurations of the space."""
@@ -200,7 +252,7 @@ class Scenario:
         if self._start is not None:
             points = [self.space.nearest(one, variables) for start in self._start for one in self._choices(start)]
         else:
-            points = [self.space.nearest(self.default, variables)]
+            points = [self.space.nearest(one, variables) for one in (*self._also_start, self.default)]
             chosen = self._choices(Configuration("auto"))
             for winner in (*chosen, *shipped_winners()):
                 sized = self.space.sized(winner)
