@@ -1,8 +1,11 @@
 # Hands each step of the race to one target runner that stays alive, since starting one takes longer than most runs.
 # It uses all cores, or as many as `parallel` says. Without this file, irace starts the runner for every run.
 
-# irace takes only one budget.
+# For --max-time: irace takes only one budget, would count each run as a second, and would take a cost for a time.
 if (any(startsWith(commandArgs(), "--max-time"))) maxExperiments <- 0
+boundDigits <- 4
+minMeasurableTime <- 0.0001
+capping <- 0
 
 targetRunnerParallel <- function(experiments, run_one, scenario, ...) {
   runner <- scenario$targetRunner
