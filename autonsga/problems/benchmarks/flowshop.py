@@ -9,8 +9,8 @@ from autonsga.common.errors import UserError
 from autonsga.native.kernel import Matrix, kernel
 from autonsga.native.maths import larger
 from autonsga.problems.benchmarks.instance import Instance, generator
-from autonsga.problems.benchmarks.reading import Line, read_lines
 from autonsga.problems.benchmarks.patterns import matching, span, without_selection
+from autonsga.problems.benchmarks.reading import Line, read_lines
 from autonsga.variables import Permutation
 
 MOST_MACHINES = 1000

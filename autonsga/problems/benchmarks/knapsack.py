@@ -8,8 +8,8 @@ from autonsga.common import limits
 from autonsga.native.kernel import Matrix, kernel
 from autonsga.problems.base import numbered
 from autonsga.problems.benchmarks.instance import Instance, generator
-from autonsga.problems.benchmarks.reading import Line, read_lines
 from autonsga.problems.benchmarks.patterns import matching
+from autonsga.problems.benchmarks.reading import Line, read_lines
 from autonsga.variables import Bits
 
 
