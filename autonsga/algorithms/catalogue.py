@@ -7,7 +7,7 @@ from autonsga.algorithms.configuration import presets
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.files.table import Table
 from autonsga.parameters.declaration import Choice, Levels, Parameter, walk
-from autonsga.problems.names import MEMBERS, resolve_one
+from autonsga.problems.names import LISTING_HEADER, LISTING_NOTE, listing
 
 
 class FlagRow(NamedTuple):
@@ -48,11 +48,7 @@ def components() -> list[Table]:
 
 
 def problems() -> list[Table]:
-    rows = [
-        [name, str(len(resolve_one(name).lower)), "2", ", ".join(module.SIZES)] for name, (module, _) in MEMBERS.items()
-    ]
-    note = "Give sizes as in WFG4:k=4,l=20,m=3. WFG, DTLZ and ZDT name whole families. Your own is file.py:name."
-    return [Table("Problems", ["Name", "Variables", "Objectives", "Sizes"], rows, note)]
+    return [Table("Problems", LISTING_HEADER, listing(), LISTING_NOTE)]
 
 
 def _described(title: str, texts: dict[str, str]) -> list[Table]:

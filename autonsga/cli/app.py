@@ -11,6 +11,7 @@ from autonsga import __version__
 # Each is a function or a Typer of its own, in a module of this package.
 COMMANDS = {
     "run": "single:run",
+    "pick": "picking:pick",
     "tune": "tunings:tune",
     "compare": "studies:compare",
     "explain": "tunings:explain",

@@ -23,10 +23,6 @@ class Family(NamedTuple):
     def load(self) -> ModuleType:
         return import_module(f"autonsga.problems.benchmarks.{self.module}")
 
-    @property
-    def SIZES(self) -> tuple[str, ...]:
-        return self.sizes
-
 
 FAMILIES = {
     "WFG": Family("wfg", ("k", "l", "m"), range(1, 10)),
@@ -38,6 +34,7 @@ FAMILIES = {
     "RE": Family("engineering", (), (21, 22, 24, 25, 31, 32, 33, 34, 35, 36, 37)),
 }
 MEMBERS = {f"{name}{number}": (family, number) for name, family in FAMILIES.items() for number in family.numbers}
+MEMBERS["RE23"] = FAMILIES["RE"], 23  # implementations differ on it, so only its own name gives it
 # Their instances are read from files, or generated from a seed.
 COMBINATORIAL = {
     "TSP": Family("tsp", ("n", "m", "seed")),
@@ -45,7 +42,7 @@ COMBINATORIAL = {
     "flowshop": Family("flowshop", ("n", "machines", "seed")),
 }
 LIBRARIES = ("pymoo", "jmetalpy")
-USER_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.DOTALL)
+USER_FILE = re.compile(r"(.+\.py)(?::(\w+(?:\[\d+\])?))?", re.DOTALL)
 INSTANCE_FILES = re.compile(rf"\s*({'|'.join(COMBINATORIAL)}):(?!\s*\w+\s*=[^/]*$)(.+)", re.DOTALL | re.IGNORECASE)
 
 LISTING_HEADER = ["Name", "Variables", "Objectives", "Constraints", "Sizes"]

@@ -1,4 +1,4 @@
-"""Eleven of the RE problems (Tanabe and Ishibuchi, 2020): engineering designs with two or three objectives.
+"""Twelve of the RE problems (Tanabe and Ishibuchi, 2020): engineering designs with two or three objectives.
 
 As published, every variable is real and the function rounds those that are discrete. Where the design has
 constraints, the last objective is the sum of their violations.
@@ -19,6 +19,7 @@ ROOT2 = sqrt(2)
 BOUNDS: dict[int, tuple[list[float], list[float]]] = {
     21: ([1, ROOT2, ROOT2, 1], [3, 3, 3, 3]),
     22: ([0.2, 0, 0], [15, 20, 40]),
+    23: ([1, 1, 10, 10], [100, 100, 200, 240]),
     24: ([0.5, 0.5], [4, 50]),
     25: ([1, 0.6, 0.09], [70, 3, 0.5]),
     31: ([1e-5, 1e-5, 1], [100, 100, 3]),
@@ -93,6 +94,13 @@ def _four_bar_truss(x: Vector, f: Vector) -> None:
 def _concrete_beam(area: float, width: float, depth: float, f: Vector) -> None:
     f[0] = 29.4 * area + 0.6 * width * depth
     f[1] = _over(180.0, area * depth - 7.735 * area * area / width) + _over(depth / width, 4.0)
+
+
+@helper
+def _pressure_vessel(shell: float, head: float, radius: float, length: float, f: Vector) -> None:
+    f[0] = shell * (0.6224 * radius * length + shell * (3.1661 * length + 19.84 * radius)) + 1.7781 * head * radius**2
+    f[1] = _over(0.0193 * radius, shell) + _over(0.00954 * radius, head)
+    f[1] += _over(1_296_000.0, pi * radius**2 * (length + 4.0 / 3.0 * radius))
 
 
 @helper
@@ -202,6 +210,8 @@ def evaluate(children: Matrix, child_objectives: Matrix, number: int, stock: Vec
             _four_bar_truss(x, f)
         elif number == 22:
             _concrete_beam(_nearest(stock, x[0]), x[1], x[2], f)
+        elif number == 23:
+            _pressure_vessel(_whole(x[0]) / 16.0, _whole(x[1]) / 16.0, x[2], x[3], f)
         elif number == 24:
             _hatch_cover(x[0], x[1], f)
         elif number == 25:

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.native.kernel import Matrix, kernel
-from autonsga.native.step import Step, compiled_step
+from autonsga.native.kernel import Matrix
 from autonsga.problems.base import Benchmark
 from autonsga.problems.encoding import Encoding
-from autonsga.problems.worktable import Worktable
 from autonsga.variables import Variable
 
 
@@ -28,24 +26,14 @@ class Instance(Benchmark):
         exact_front: Matrix | None = None,
         **data: Any,
     ) -> None:
-        encoding = Encoding.of(variable)
-        bounds = encoding.lower, encoding.upper
-        super().__init__(name, bounds, len(objectives), kernel, self.true_front, constraints, **data)
-        self.encoding, self.objective_names = encoding, objectives
+        super().__init__(name, Encoding.of(variable), len(objectives), kernel, self.true_front, constraints, **data)
+        self.objective_names = objectives
         self._address, self._exact_front = address, exact_front
 
     @property
     def size(self) -> int:
         """How many numbers it holds."""
         return sum(np.size(value) for value in self.settings.values())
-
-    # The kernels index tables by the genes, so those must be a valid design whatever made them.
-    def evaluation_step(self, table: Worktable) -> Step:
-        steps = {"first": self.encoding.rounding_step(table.children), "second": super().evaluation_step(table)}
-        return compiled_step(in_turn, steps)
-
-    def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
-        return super().measure(self.encoding.decode(points))
 
     def true_front(self) -> Matrix | None:
         return self._exact_front
@@ -59,12 +47,6 @@ class Instance(Benchmark):
             digest.update(repr(np.shape(value)).encode())
             digest.update(np.ascontiguousarray(value, float).data)
         return f"{self.kernel.__module__.rpartition('.')[2]} {digest.hexdigest()}"
-
-
-@kernel
-def in_turn(start: int, stop: int, first: Step, second: Step) -> None:
-    first.run(start, stop)
-    second.run(start, stop)
 
 
 def generator(seed: int) -> np.random.RandomState:

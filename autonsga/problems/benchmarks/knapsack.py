@@ -57,7 +57,7 @@ def _table(lines: list[Line], count: int, width: int, plural: str, what: str) ->
 def _instance(name: str, address: str, items: Matrix, capacity: float, front: Matrix | None) -> Instance:
     profits = numbered("profit", items.shape[1] - 1)
     instance = Instance(name, address, Bits(len(items)), profits, evaluate, 1, front, items=items, capacity=capacity)
-    instance.signs = -instance.signs
+    instance.signs, instance.constraint_names = -instance.signs, ["overweight"]
     return instance
 
 
