@@ -1,15 +1,16 @@
 """Pilot runs fix the scale of a problem that has no reference front."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from autonsga.algorithms.configuration import Configuration
-from autonsga.batch.folder import Outcome
-from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of, fresh_seeds
+from autonsga.batch.runs import PILOT_SEEDS, Run, Runs, Task, flags_of, fresh_seeds
 from autonsga.common.digest import value_digest
 from autonsga.common.system import cache_folder, write_whole
 from autonsga.indicators import Reference
 from autonsga.indicators.references import estimate, no_reference, read_scale, scale_text
+from autonsga.parameters.situation import ORDERED, REAL
 from autonsga.problems.base import BaseProblem
 
 if TYPE_CHECKING:  # the target runner uses this module, and needs no runner
@@ -17,34 +18,34 @@ if TYPE_CHECKING:  # the target runner uses this module, and needs no runner
 
 # Unlike algorithms, so that their pooled front is near the true one on many kinds of problem.
 PILOTS = ("nsga2", "auto-nsga2", "smpso")
+DISCRETE_PILOTS = ("nsga2", "auto-nsga2", "auto")  # a swarm moves only numbers
 SEEDS_EACH = 2
 PILOT_RUNS = len(PILOTS) * SEEDS_EACH
 
 
-def pilot_tasks(places: Iterable[int]) -> list[Task]:
+def pilot_tasks(place: int, problem: BaseProblem) -> list[Task]:
+    names = PILOTS if problem.situation(None).kinds <= {REAL, ORDERED} else DISCRETE_PILOTS
     seeds = fresh_seeds(PILOT_SEEDS, 0, SEEDS_EACH)
-    return [Task(place, flags_of(Configuration(name)), seed) for place in places for name in PILOTS for seed in seeds]
+    return [Task(place, flags_of(Configuration(name)), seed) for name in names for seed in seeds]
 
 
-def with_scales(
-    job: Runs, references: Sequence[Reference | None], run: Callable[[Runs, list[Task]], Iterable[Outcome]]
-) -> list[Reference]:
+def with_scales(job: Runs, references: Sequence[Reference | None], run: Run) -> list[Reference]:
     """The references, with an estimate in place of each that is missing."""
-    tasks = pilot_tasks(place for place, reference in enumerate(references) if reference is None)
-    fronts = [(task.problem, outcome["front"]) for task, outcome in zip(tasks, run(job, tasks), strict=True)]
-    return [
-        reference or estimate(problem, [front[:, : problem.objective_count] for at, front in fronts if at == place])
-        for place, (problem, reference) in enumerate(zip(job.problems, references, strict=False))
-    ]
+    unscaled = [place for place, reference in enumerate(references) if reference is None]
+    tasks = [task for place in unscaled for task in pilot_tasks(place, job.problems[place])]
+    fronts = defaultdict(list)
+    for task, record in zip(tasks, job.records(run, tasks), strict=True):
+        fronts[task.problem].append(record.front[:, : job.problems[task.problem].objective_count])
+    return [reference or estimate(job.problems[place], fronts[place]) for place, reference in enumerate(references)]
 
 
-def run_pilots(runner: "Runner", job: Runs, references: Sequence[Reference | None]) -> list[Reference]:
+def run_pilots(runner: "Runner", job: Runs, references: Sequence[Reference | None], run: Run) -> list[Reference]:
     """The first stage of a tuning, which tells the user why it is needed."""
     runner.progress.stage("Pilot runs")
-    for problem, reference in zip(job.problems, references, strict=False):
-        if reference is None:
-            runner.progress.say(f"Pilot runs fix the scale, because {no_reference(problem)}.")
-    return with_scales(job, references, runner.map)
+    if unscaled := [one for one, reference in zip(job.problems, references, strict=False) if reference is None]:
+        others = f" and {len(unscaled) - 1:,} more" if unscaled[1:] else ""
+        runner.progress.say(f"Pilot runs fix the scale, because {no_reference(unscaled[0])}{others}.")
+    return with_scales(job, references, run)
 
 
 def cached_scale(problem: BaseProblem, evaluations: int) -> Reference:

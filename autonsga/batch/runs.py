@@ -38,6 +38,9 @@ class Task(NamedTuple):
     bars: tuple[float, ...] = ()  # for each checkpoint, the cost above which the run stops
 
 
+Run = Callable[["Runs", Sequence[Task]], Iterable[Outcome]]  # a runner's `map` or `recall`
+
+
 class RunRecord(NamedTuple):
     """What is kept of one run."""
 
@@ -100,13 +103,14 @@ class Runs:
     """With an `indicator` a run's record has its cost, and otherwise its front. With an estimated reference, both.
 
     A front of more than `size` points is thinned first, so that a larger population wins nothing by its size.
+    `evaluations` is the budget of every run, or a list with one for each problem.
     `anytime` makes the cost a mean over the run, `checked` keeps the curve, and `traced` every run's snapshots.
     """
 
     def __init__(
         self,
         problems: Sequence[BaseProblem],
-        evaluations: int,
+        evaluations: int | Sequence[int],
         size: int,
         indicator: str | None = None,
         references: Sequence[Reference | None] = (),
@@ -115,7 +119,9 @@ class Runs:
         checked: bool = False,
         traced: bool = False,
     ) -> None:
-        self.problems, self.evaluations, self.size, self.indicator = list(problems), evaluations, size, indicator
+        self.problems, self.size, self.indicator = list(problems), size, indicator
+        self.budgets = list(evaluations) if isinstance(evaluations, Sequence) else [evaluations] * len(problems)
+        self.evaluations = self.budgets[0]
         self.anytime, self.checked, self.traced = anytime, checked, traced
         # A worker generates a true front itself, which is quicker than receiving it with every task.
         self.references = [
@@ -127,27 +133,26 @@ class Runs:
 
     def key(self, task: Task) -> str:
         """All that decides a run's record. The folder's subject tells what problem a name stands for."""
-        run = self._names[task.problem], self._flags(task), task.seed, self.evaluations, self.size
+        run = self._names[task.problem], self._flags(task), task.seed, self.budgets[task.problem], self.size
         return f"{self.name} {(*run, task.snapshots or self.traced, self.anytime, self.checked, task.bars)!r}"
 
     def first_key(self, task: Task, subject: Mapping[str, Any]) -> str | None:
         """The key of the same run in a folder of format 1 with this subject, if it could hold the run."""
         names, name = distinct(name for name, _ in subject["problems"]), self._names[task.problem]
-        if self.anytime or self.checked or subject["evaluations"] != self.evaluations or name not in names:
+        if self.anytime or self.checked or subject["evaluations"] != self.budgets[task.problem] or name not in names:
             return None
         return f"{self.name} {(names.index(name), self._flags(task), task.seed, task.snapshots or self.traced)!r}"
 
-    def records(self, run: Callable[["Runs", Any], Iterable[Outcome]], tasks: Sequence[Task]) -> Iterator[RunRecord]:
-        """`run` is a runner's `map` or `recall`."""
-        return map(self._record, run(self, tasks))
+    def records(self, run: Run, tasks: Sequence[Task]) -> Iterator[RunRecord]:
+        return map(self.record, run(self, tasks))
 
-    def run(self, task: Task) -> RunRecord:
+    def run(self, task: Task, heartbeat: Callable[[], None] | None = None) -> RunRecord:
         """Make a run here and now, with no journal."""
-        return self._record(self(task, None))
+        return self.record(self(task, heartbeat))
 
-    def _record(self, outcome: Outcome) -> RunRecord:
+    def record(self, outcome: Outcome) -> RunRecord:
         return RunRecord(
-            outcome.get("evaluations", self.evaluations),
+            outcome.get("evaluations", self.evaluations),  # format 1 did not store them
             outcome["violation"],
             outcome["failures"],
             outcome["seconds"],
@@ -161,7 +166,7 @@ class Runs:
     def _flags(self, task: Task) -> str:
         if not _configuration(task.flags).is_auto:
             return task.flags
-        return _chosen_by_auto(task.flags, self.problems[task.problem].situation(self.evaluations))
+        return _chosen_by_auto(task.flags, self.problems[task.problem].situation(self.budgets[task.problem]))
 
     def __call__(self, task: Task, heartbeat: Callable[[], None] | None) -> Outcome:
         problem, watch = self.problems[task.problem], _Watch(self, task)
@@ -169,7 +174,7 @@ class Runs:
         algorithm = _configuration(self._flags(task)).algorithm(**watching)
         started = time.perf_counter()
         try:
-            result = algorithm.run(problem, seed=task.seed, evaluations=self.evaluations, heartbeat=heartbeat)
+            result = algorithm.run(problem, seed=task.seed, evaluations=watch.budget, heartbeat=heartbeat)
         except _Stop as stop:
             [result] = stop.args
         outcome: Outcome = {
@@ -182,7 +187,7 @@ class Runs:
             outcome["front"] = self._front(problem, result)
         else:
             last = watch.cost_of(result)
-            outcome["cost"] = mean_over_run(watch.costs, self.evaluations) if self.anytime else last
+            outcome["cost"] = mean_over_run(watch.costs, watch.budget) if self.anytime else last
             if self.checked:
                 # A run that has tried a small space in full ends before its checkpoints.
                 missed = 0 if watch.has_stopped else len(CHECKPOINTS) - len(watch.curve)
@@ -210,7 +215,8 @@ class _Watch:
     """The observer of one run. It measures no more than the job needs, since a look can cost more than a generation."""
 
     def __init__(self, job: Runs, task: Task) -> None:
-        self.job, self.task, self.every = job, task, max(1, job.evaluations // MOMENTS)
+        self.job, self.task, self.budget = job, task, job.budgets[task.problem]
+        self.every = max(1, self.budget // MOMENTS)
         self.keeps_fronts = task.snapshots or job.traced
         self.is_needed = self.keeps_fronts or job.anytime or job.checked
         self.snapshots: dict[int, Matrix] = {}
@@ -229,11 +235,7 @@ class _Watch:
             self.cost_of(result)
         for checkpoint in range(len(self.curve), due):
             self.curve.append(self.cost_of(result))
-            if (
-                self.task.bars
-                and self.curve[-1] > self.task.bars[checkpoint]
-                and result.evaluations < self.job.evaluations
-            ):
+            if self.task.bars and self.curve[-1] > self.task.bars[checkpoint] and result.evaluations < self.budget:
                 self.has_stopped = True
                 raise _Stop(result)
 

@@ -63,7 +63,6 @@ def tune(
     settings |= given(models=models, evaluations=evaluations, indicator=indicator, reference_fronts=reference_fronts)
     with resumable(out, workers, scheduler, overwrite) as execution:
         tuning = metamodel.tune(**settings, **execution)
-    show(tuning.table())
     announce(tuning, out, [str(path) for path in plugins or []])
 
 

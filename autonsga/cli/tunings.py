@@ -1,5 +1,6 @@
-"""Subcommands on tunings by irace."""
+"""Subcommands on tunings."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,24 +25,39 @@ from autonsga.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from autonsga.tuning.validation import Tuning
+    from autonsga.problems.base import BaseProblem
+    from autonsga.tuning.result import Tuning
 
 ScenarioName = Annotated[
-    str | None, Argument(metavar="[SCENARIO]", help="A shipped scenario or a TOML file. Options override it.")
+    str | None,
+    Argument(
+        metavar="[SCENARIO]", help="A shipped scenario, a TOML file or irace's scenario.txt. Options override it."
+    ),
 ]
 Budget = Annotated[int | None, Option(metavar="RUNS", help="Runs in the race (default 3000).")]
 
 
 def announce(tuning: "Tuning", out: Path, plugins: list[str]) -> None:
-    from autonsga.study.summaries import medians
-    from autonsga.tuning.validation import run_command
+    """The user of a single problem wants its front more than a way to find another, so that comes first."""
+    setup, found = tuning.setup, [len(objectives) for objectives, _ in tuning.fronts.values()]
+    is_single = len(setup.problems) == 1 and any(found)
+    if is_single:
+        show(f"The best front that the tuning found is {out / 'front.csv'} ({found[0]:,} points), with a picture.", "")
+    if tuning.judged:
+        show(tuning.judged.table())
+    show(*tuning.verdict, str(tuning.spent), "", f"The report is {out / 'report.html'}.")
+    if any(found) and not is_single:
+        show(f"The best fronts found are in {out}, as CSV and as pictures.")
+    show(f"{out / 'best.txt'} holds: {tuning.best}", "")
+    show("One run will seldom match that front. For a problem like this one:" if is_single else "Run it with:")
+    show(f"  {_run_command(setup.problems[0], setup.budgets[0], str(out / 'best.txt'), plugins)}")
 
-    validation = tuning.validation
-    show(medians(validation, validation.shown_indicator), *tuning.verdict, "", f"The report is {out / 'report.html'}.")
-    if any(len(objectives) for objectives, _ in tuning.fronts.values()):
-        show(f"The best front found is in {out}, as CSV and as a picture.")
-    show(f"{out / 'best.txt'} holds: {tuning.best}", "", "Run it with:")
-    show(f"  {run_command(validation.problems[0], validation.evaluations, str(out / 'best.txt'), plugins)}")
+
+def _run_command(problem: "BaseProblem", evaluations: int, best: str, plugins: list[str]) -> str:
+    here = os.getcwd() + os.sep
+    words = ["autonsga", "run", "--problem", (problem.address() or "FILE.py:NAME").removeprefix(here)]
+    words += [word for plugin in plugins for word in ("--plugin", plugin.removeprefix(here))]
+    return shlex.join([*words, "--config", best, "--evaluations", str(evaluations), "--front", "front.csv"])
 
 
 def tune(
@@ -56,6 +72,15 @@ def tune(
     time: Annotated[
         str | None, Option(metavar="DURATION", help="Fit the tuning into this time: 90s, 10m or 2h.")
     ] = None,
+    tuner: Annotated[
+        str | None, Option(metavar="NAME", help="irace (the default), or without R: optuna, metamodel or random.")
+    ] = None,
+    anytime: Annotated[
+        bool | None, Option("--anytime", help="Tune for the whole run, not only for its last front.")
+    ] = None,
+    early_stopping: Annotated[
+        bool | None, Option("--early-stopping/--no-early-stopping", help="Stop hopeless runs early (the default).")
+    ] = None,
     evaluations: Evaluations = None,
     indicator: Indicator = None,
     reference_fronts: ReferenceFronts = None,
@@ -65,11 +90,12 @@ def tune(
     plugins: Plugins = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Tune with irace, and test the winner against the default."""
+    """Find the best configuration for some problems, and test it against auto."""
     from autonsga.tuning.scenario import Scenario
 
     settings = given(problems=problems, test_problems=test_problems, space=space, budget=budget, time=time, seed=seed)
     settings |= given(evaluations=evaluations, indicator=indicator, reference_fronts=reference_fronts, plugins=plugins)
+    settings |= given(tuner=tuner, anytime=anytime, early_stopping=early_stopping)
     checked = Scenario(scenario, settings)
     from autonsga.tuning.racing import tune_scenario
 

@@ -10,10 +10,10 @@ from autonsga.batch.runner import Runner
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.indicators import Reference, hypervolume
 from autonsga.indicators.references import true_reference
-from autonsga.metamodel.space import NumericSpace, Point
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem, Benchmark
 from autonsga.problems.benchmarks import zdt
+from autonsga.tuning.tuners.metamodel.space import NumericSpace, Point
 
 RESPONSES = ("igd", "hv")
 PAPER_CORNERS = {"ZDT1": (11, 11), "ZDT2": (11, 11), "ZDT3": (11, 11), "ZDT4": (11, 400)}
@@ -57,7 +57,7 @@ class Expectations:
 
     def __call__(self, task: Replications, heartbeat: Callable[[], None] | None) -> Outcome:
         flags, width = flags_of(self.space.configuration(task.point)), self.runs.problems[task.problem].objective_count
-        fronts = (self.runs(Task(task.problem, flags, seed), heartbeat)["front"][:, :width] for seed in task.seeds)
+        fronts = (self.runs.run(Task(task.problem, flags, seed), heartbeat).front[:, :width] for seed in task.seeds)
         measured = list(map(self.yardsticks[task.problem].measure, fronts))
         return {name: float(np.mean([one[name] for one in measured])) for name in RESPONSES}
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from autonsga.common.naming import listed
 from autonsga.metamodel.expectation import RESPONSES
 from autonsga.metamodel.ranking import Standing, agreement_with_paper, mean_ranks, standing
-from autonsga.metamodel.space import Point
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.tuning.tuners.metamodel.space import Point
 
 MEASURES = ("error", "seconds")
 FEWEST_TELLING_DESIGNS = 5

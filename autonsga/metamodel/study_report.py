@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.stats import rankdata
 
-from autonsga.files.fronts import csv_text
+from autonsga.files.csv_text import csv_text
 from autonsga.files.table import BEST, TIED, Cell, Table, table_files
 from autonsga.indicators import INDICATORS
 from autonsga.metamodel.expectation import RESPONSES

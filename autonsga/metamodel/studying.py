@@ -10,16 +10,17 @@ from autonsga.batch.runner import Runner
 from autonsga.batch.runs import fresh_seeds
 from autonsga.common import limits
 from autonsga.common.errors import UserError
-from autonsga.files.fronts import csv_text
+from autonsga.files.csv_text import csv_text
 from autonsga.indicators import INDICATORS
-from autonsga.metamodel.bilevel import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS, Bilevel, Options, dead_end
+from autonsga.metamodel.bilevel import Bilevel, Options
 from autonsga.metamodel.expectation import RESPONSES, Expectations
 from autonsga.metamodel.findings import MEASURES, Layout, Study, TestedOptimum
-from autonsga.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
-from autonsga.metamodel.space import Point
 from autonsga.metamodel.study_report import study_files
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.surrogates.models import MODELS
+from autonsga.tuning.tuners.metamodel.fitting import Fits, HoldOut, Optimum, dead_end, failure_remarks
+from autonsga.tuning.tuners.metamodel.scoring import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS
+from autonsga.tuning.tuners.metamodel.space import Point
 
 PAPER = Layout(sizes=(100, 200, 300, 400, 500), test_size=100, designs=10, runs=50, holdouts=10, scaled=False)
 QUICK = PAPER._replace(designs=3, runs=10, holdouts=3, scaled=True)
@@ -69,7 +70,7 @@ def study(
         raise UserError(f"that is {points * layout.runs:,} runs, and the limit is {limits.RUNS:,}. Lower the sizes.")
     fits = count * len(layout.sizes) * len(RESPONSES) * len(bilevel.models) * layout.holdouts
     # The layout is no part of the folder's subject: a task says all about itself, so another layout reuses what it can.
-    with bilevel.session({}, points * layout.runs + fits) as (runner, references):
+    with bilevel.session(points * layout.runs + fits) as (runner, references):
         settings = repr((layout, bilevel.models))
         if is_changed := runner.folder.note("layout") != settings:
             runner.folder.set_note("layout", None)  # until all the files are of one layout again
@@ -78,7 +79,7 @@ def study(
         runner.folder.write({"samples.csv": _samples_csv(bilevel, sampled)}, replace=is_changed)
         found = _fit(runner, bilevel, layout, sampled)
         if np.isnan(found.values["error"]).any(axis=-1).all():
-            raise dead_end(runner, found.remarks, "Raise --size, or change the parameters or --evaluations.")
+            raise dead_end(runner.folder, found.remarks, "Raise --size, or change the parameters or --evaluations.")
         for design in sampled:
             if (design.size, design.number) == (layout.sizes[-1], 0):
                 found.optima += _test_optima(runner, bilevel, job, design)
@@ -161,7 +162,7 @@ def _fit(runner: Runner, bilevel: Bilevel, layout: Layout, sampled: list[Design]
     for where, pairs in failures.items():
         alike.setdefault(tuple(dict.fromkeys(pairs)), []).append(where)
     for reasons, (first, *others) in alike.items():
-        found.remarks += failure_remarks(first + f" (and {len(others)} more like it)" * bool(others), reasons)
+        found.remarks += failure_remarks(f"{first} (and {len(others)} more like it)" if others else first, reasons)
     for name, measured in zip(names, responses, strict=True):
         if count := np.count_nonzero(np.isinf(measured[:, 0])):
             found.remarks.append(

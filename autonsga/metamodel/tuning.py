@@ -1,40 +1,39 @@
-"""`autonsga.metamodel.tune`: sample, fit, optimise the models, and let real runs choose the winner."""
+"""`autonsga.metamodel.tune`: the metamodel tuner, with the options and the defaults of the metamodel paper."""
 
-from dataclasses import dataclass, field
-from importlib.metadata import version
-from typing import Any, Unpack
+from dataclasses import dataclass
+from typing import Unpack
 
-from autonsga.batch.pilot import pilot_tasks
-from autonsga.batch.runs import Runs
 from autonsga.common import limits
-from autonsga.files.table import Table, table_files
+from autonsga.files.table import Table
 from autonsga.indicators import DEFAULT_COST, indicator_named
-from autonsga.metamodel.bilevel import MOST_SEEDS, Bilevel, Options, dead_end
-from autonsga.metamodel.scoring import Scorer
-from autonsga.metamodel.search import Proposal, Search
-from autonsga.metamodel.trial import Candidate, hold_trial
-from autonsga.metamodel.tuning_report import search_sections, trial_summary, trial_table
+from autonsga.metamodel.bilevel import Bilevel, Options
 from autonsga.problems.benchmarks import zdt
+from autonsga.tuning.first_format import first_subject, is_replaced
+from autonsga.tuning.pipeline import run_tuning
+from autonsga.tuning.result import Tuning
 from autonsga.tuning.scenario import DEFAULT_BUDGET, VALIDATION_RUNS
-from autonsga.tuning.validation import Tuning, keep_best_fronts, validate, write_report
-
-TRIAL_SHARE, BEST_SAMPLES, LEAST_BUDGET = 0.2, 5, 20  # the least budget is for each problem
+from autonsga.tuning.setup import AUTO, DEFAULT, Setup, auto_returning
+from autonsga.tuning.tuners.metamodel.report import trial_table
+from autonsga.tuning.tuners.metamodel.scoring import MOST_SEEDS
+from autonsga.tuning.tuners.metamodel.trial import Candidate
+from autonsga.tuning.tuners.metamodel.tuner import MetamodelTuner
 
 
 @dataclass(repr=False)
 class MetamodelTuning(Tuning):
     """`candidates` are what ran in the trial, the winner first. Their points have a value for each parameter."""
 
-    parameters: list[str] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    parameters: list[str]
+    candidates: list[Candidate]
 
     def table(self) -> Table:
         """The predicted and the measured values, side by side."""
+        assert self.validation
         return trial_table(self.candidates, self.validation.indicator, len(self.validation.problems))
 
 
 def tune(
-    problems: Any = None,
+    problems: object = None,
     *,
     budget: int = DEFAULT_BUDGET,
     indicator: str | None = None,
@@ -48,38 +47,35 @@ def tune(
     """
     own = {"budget": budget, "indicator": indicator, "validation_runs": validation_runs}
     bilevel = Bilevel("tune", problems, options, own)
-    plain, space, count = bilevel.runs, bilevel.space, len(bilevel.problems)
-    budget = limits.whole("the budget", budget, LEAST_BUDGET * count, limits.RUNS)
-    validation_runs = limits.whole("validation_runs", validation_runs, 5, MOST_SEEDS)
+    space, count = bilevel.space, len(bilevel.problems)
     all_zdt = all(getattr(problem, "kernel", None) is zdt.evaluate for problem in bilevel.problems)
     indicator = indicator_named(str(indicator or ("igd" if all_zdt else DEFAULT_COST)))
-    settings = {"budget": budget, "indicator": indicator, "validation_runs": validation_runs, "models": bilevel.models}
-    with bilevel.session(settings, budget + 2 * validation_runs * count) as (runner, scales):
-        scorer = Scorer(runner, Runs(plain.problems, plain.evaluations, plain.size, indicator, scales), space)
-        search, trial_runs = Search(bilevel, scorer, indicator), int(TRIAL_SHARE * budget) // count
-        search.run(budget // count - trial_runs)
-        runner.folder.write({"samples.csv": search.samples_csv()})
-        if not search.surfaces:
-            raise dead_end(runner, search.remarks, "Raise --budget, or change the parameters or --evaluations.")
-
-        best, *good = search.best_samples(BEST_SAMPLES)
-        proposals = [Proposal("default", None), best, *reversed(search.optima), *good]
-        candidates = hold_trial(scorer, proposals, trial_runs, bilevel.seed)
-        winner = space.configuration(candidates[0].point)
-        rules: dict[str, Any] = {"training": count, "seed": bilevel.seed, "indicator": indicator}
-        validated = validate(runner, plain, bilevel.references, winner, space.default, runs=validation_runs, **rules)
-        tuning = MetamodelTuning(**vars(validated), parameters=space.names, candidates=candidates)
-        tuning.elites = [space.configuration(one.point) for one in candidates if one.runs == candidates[0].runs]
-        tuning.verdict[-1:-1] = [trial_summary(candidates, indicator), *search.remarks]
-        pilots = pilot_tasks(place for place, known in enumerate(bilevel.references) if known is None)
-        keep_best_fronts(runner, plain, tuning, [(plain, pilots), (scorer.job, list(scorer.tasks))])
-
-        if runner.folder.keeps_results:
-            runner.progress.stage("Writing the report")
-            trial = trial_table(candidates, indicator, count, space.names)
-            runner.folder.write(table_files({"trial": trial}))
-            facts = {
-                "Search": f"seed {bilevel.seed}, {len(scorer.tasks):,} runs, scikit-learn {version('scikit-learn')}"
-            }
-            write_report(runner, tuning, search_sections(search, candidates[0], trial), bilevel.facts | facts)
-    return tuning
+    tuner = MetamodelTuner(space, count, bilevel.seed, indicator, bilevel.models)
+    budget = limits.whole("the budget", budget, tuner.fewest_runs, limits.RUNS)
+    validation_runs = limits.whole("validation_runs", validation_runs, 5, MOST_SEEDS)
+    subject = bilevel.subject() | {"budget": budget, "indicator": indicator, "validation_runs": validation_runs}
+    subject["models"] = bilevel.models
+    rivals, samples = {DEFAULT: space.default}, []
+    stored = first_subject(bilevel.execution)
+    if not stored or is_replaced(stored, subject, bilevel.execution):
+        subject["tuner"], rivals[AUTO] = "metamodel", auto_returning(bilevel.runs.size)
+        samples = [space.configuration(space.point([share] * len(space.names))) for share in (0.25, 0.5, 0.75)]
+    setup = Setup(
+        tuner=tuner,
+        problems=bilevel.problems,
+        training=count,
+        references=bilevel.references,
+        budgets=bilevel.runs.budgets,
+        size=bilevel.runs.size,
+        indicator=indicator,
+        seed=bilevel.seed,
+        budget=budget,
+        rivals=rivals,
+        validation_runs=validation_runs,
+        ablation_runs=0,
+        subject=subject,
+        samples=samples,
+        facts=bilevel.facts,
+    )
+    tuning = run_tuning(setup, bilevel.execution)
+    return MetamodelTuning(**vars(tuning), parameters=space.names, candidates=tuner.candidates)

@@ -1,1 +1,1 @@
-"""Tuning: a scenario, a race by irace, the validation of its winner, and why it won."""
+"""Tuning: a scenario, a tuner's search, the validation of its winner, and why it won."""

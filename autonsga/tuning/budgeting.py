@@ -1,68 +1,142 @@
-"""How many runs each stage of a tuning gets, from a budget of runs or of time."""
+"""How many runs each stage of a tuning gets, from a budget of runs or of time, and what they will cost."""
 
-from math import ceil
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable, Sequence
+from math import ceil, comb
+from typing import NamedTuple
 
 import numpy as np
 
+from autonsga.algorithms.configuration import Configuration
+from autonsga.batch.folder import Outcome
+from autonsga.batch.pilot import PILOT_RUNS
 from autonsga.batch.progress import duration
 from autonsga.batch.runner import Runner
-from autonsga.batch.runs import PILOT_SEEDS, Runs, Task, flags_of
+from autonsga.batch.runs import PILOT_SEEDS, flags_of
 from autonsga.common.errors import UserError
-from autonsga.irace.files import minimum_budget
+from autonsga.problems.base import BaseProblem
 from autonsga.study.statistics import fewest_runs
 from autonsga.tuning.ablation import USUAL_CONFIGURATIONS
-from autonsga.tuning.scenario import Scenario
+from autonsga.tuning.setup import Setup
 
 RACE_SHARE, VALIDATION_SHARE = 0.7, 0.15  # of a time budget; the ablation gets the rest
-ABLATION_SHARE = 0.2  # of the race's runs
+ABLATION_SHARE = 0.1  # of the race's runs
 FEWEST_ABLATION_RUNS, MOST_ABLATION_RUNS = 5, 25  # the first over all problems, the second on each
-TIMED_RUNS = 8
+USUAL_SHARE_MADE = 0.5  # of the race's evaluations, with early stopping
+TIMED_RUNS, ENOUGH_SECONDS = 8, 0.05
 
 
 class Plan(NamedTuple):
     race: int
     validation_runs: int
     ablation_runs: int
-    irace: dict[str, Any]
 
-    def total(self, scenario: Scenario) -> int:
-        ablation = USUAL_CONFIGURATIONS * self.ablation_runs * len(scenario.training)
-        return self.race + 2 * self.validation_runs * len(scenario.problems) + ablation
+    def total(self, setup: Setup) -> int:
+        """All the runs, those of the pilots included."""
+        validation = (1 + len(setup.rivals)) * self.validation_runs * len(setup.problems)
+        ablation = USUAL_CONFIGURATIONS * self.ablation_runs * setup.training
+        return PILOT_RUNS * len(setup.unscaled()) + self.race + validation + ablation
 
 
-def plan_by_runs(scenario: Scenario, race: int) -> Plan:
-    affordable = int(ABLATION_SHARE * race / USUAL_CONFIGURATIONS / len(scenario.training))
-    ablation = scenario.ablation_runs
+class Sample(NamedTuple):
+    problem: int
+    flags: str
+
+
+class Timing:
+    """The job that foresees how long a run takes, from ever longer beginnings of it. A slow function gets few calls."""
+
+    name = "timing"
+
+    def __init__(self, problems: Sequence[BaseProblem], budgets: Sequence[int]) -> None:
+        self.problems, self.budgets = problems, budgets
+        self.holds_gil = any(problem.holds_gil for problem in problems)
+
+    def __call__(self, task: Sample, heartbeat: Callable[[], None] | None) -> Outcome:
+        problem, budget = self.problems[task.problem], self.budgets[task.problem]
+        algorithm = Configuration(task.flags).for_run(problem.situation(budget)).algorithm()
+
+        def timed(evaluations: int) -> tuple[float, int]:
+            started = time.perf_counter()
+            made = algorithm.run(problem, seed=PILOT_SEEDS, evaluations=evaluations, heartbeat=heartbeat).evaluations
+            return time.perf_counter() - started, made
+
+        calls, evaluations = timed(1)[1], 2  # the first call may compile something
+        while True:
+            evaluations = min(evaluations, budget)
+            seconds, made = timed(evaluations)
+            calls += made
+            if seconds > ENOUGH_SECONDS or evaluations == budget:
+                return {"seconds": seconds * budget / evaluations, "calls": calls}
+            evaluations *= 4
+
+
+class Pace(NamedTuple):
+    seconds: float  # that a run adds to the tuning, with all the workers busy
+    calls: int  # that it took to find that out
+
+
+def measure_pace(setup: Setup, runner: Runner) -> Pace:
+    runner.progress.stage("Timing")
+    job = Timing(setup.problems[: setup.training], setup.budgets)
+    places = np.linspace(0, setup.training - 1, len(setup.samples)).round().astype(int).tolist()
+    samples = [Sample(place, flags_of(one)) for place, one in zip(places, setup.samples, strict=True)]
+    outcomes = list(runner.map(job, list({sample.problem: sample for sample in samples}.values()), 0))
+    # Where the function takes nearly all the time, the configuration makes no difference.
+    if min(outcome["calls"] for outcome in outcomes) > 50:
+        outcomes = list(runner.map(job, samples, 0))
+    # Workers idle at the end of each step of a race, and the tuner itself takes a little for each run.
+    seconds = 1.2 * float(np.mean([outcome["seconds"] for outcome in outcomes])) / runner.workers + 5e-4
+    return Pace(seconds, sum(outcome["calls"] for outcome in outcomes))
+
+
+def plan_by_runs(setup: Setup, race: int) -> Plan:
+    ablation = setup.ablation_runs
     if ablation is None:
-        ablation = min(
-            max(affordable, 0 if scenario.seconds else ceil(FEWEST_ABLATION_RUNS / len(scenario.training))),
-            MOST_ABLATION_RUNS,
-        )
-    return Plan(race, scenario.validation_runs, ablation, scenario.irace)
+        affordable = int(ABLATION_SHARE * race / USUAL_CONFIGURATIONS / setup.training)
+        fewest = 0 if setup.seconds else ceil(FEWEST_ABLATION_RUNS / setup.training)
+        ablation = min(max(affordable, fewest), MOST_ABLATION_RUNS)
+    return Plan(race, setup.validation_runs, ablation)
 
 
-def plan_by_time(scenario: Scenario, runner: Runner, job: Runs, seconds: float) -> Plan:
-    """Time a few configurations from all over the space, and fit the race to the `seconds` that are left."""
-    generator, count = np.random.default_rng(scenario.seed), max(TIMED_RUNS, len(scenario.training))
-    tasks = [
-        Task(turn % len(scenario.training), flags_of(scenario.space.sample(generator)), PILOT_SEEDS)
-        for turn in range(count)
-    ]
-    # Workers idle at the end of each step of a race, and irace itself takes a little for each run.
-    each = 1.2 * np.mean([outcome["seconds"] for outcome in runner.map(job, tasks)]) / runner.workers + 3e-4
-    affordable = max(seconds / each - count, 0)
-    plan = plan_by_runs(scenario, min(scenario.budget, int(RACE_SHARE * affordable)))
-    validation = max(
-        int(VALIDATION_SHARE * affordable / 2 / len(scenario.problems)), 1 + fewest_runs(len(scenario.problems))
-    )
-    # With little time, a race of fewer iterations and survivors is better than none.
-    for shorter in ({}, *({"nbIterations": number, "minNbSurvival": number} for number in (5, 4, 3, 2))):
-        if plan.race >= (least := minimum_budget(scenario.space, shorter | scenario.irace)):
-            return plan._replace(validation_runs=min(validation, plan.validation_runs), irace=shorter | scenario.irace)
+def plan_by_time(setup: Setup, runner: Runner, pace: Pace, left: float) -> Plan:
+    """Fit the tuning into the seconds that are `left`."""
+    pilots, contestants = PILOT_RUNS * len(setup.unscaled()), 1 + len(setup.rivals)
+    affordable, each = max(left / pace.seconds - pilots, 0), contestants * len(setup.problems)
+    fewest = min(setup.validation_runs, 1 + fewest_runs(comb(contestants, 2) * len(setup.problems)))
+    validation = min(max(int(VALIDATION_SHARE * affordable / each), fewest), setup.validation_runs)
+    whole_runs = min(RACE_SHARE * affordable, affordable - validation * each)
+    race = min(setup.budget, int(whole_runs / _share_made(setup)))
+    if race >= setup.tuner.fewest_runs:
+        return plan_by_runs(setup, race)._replace(validation_runs=validation)
     runner.folder.set_note("disposable", True)
-    needed = (scenario.seconds or 0) - seconds + (least / RACE_SHARE + count) * each
+    shortest = setup.tuner.fewest_runs * _share_made(setup)
+    needed = (
+        (setup.seconds or 0) - left + (pilots + max(shortest / RACE_SHARE, shortest + fewest * each)) * pace.seconds
+    )
     raise UserError(
         f"that is too little time: the shortest tuning needs about {duration(1.1 * needed + 1)}. "
         "Raise --time, or lower --evaluations."
     )
+
+
+def forecast(setup: Setup, plan: Plan, pace: Pace, workers: int) -> str:
+    runs = plan.total(setup)
+    whole_runs = runs - plan.race * (1 - _share_made(setup))
+    evaluations = float(np.mean(setup.budgets[: setup.training]))
+    calls = f"about {roughly(whole_runs * evaluations):,} calls"
+    if setup.stops_early:
+        calls += f" ({roughly(runs * evaluations):,} if no run stops early)"
+    return (
+        f"This tuning will make {calls} in about {roughly(runs):,} runs, and take about "
+        f"{duration(max(whole_runs * pace.seconds, 2))} on {workers} worker{'s' if workers > 1 else ''}."
+    )
+
+
+def roughly(number: float) -> int:
+    """To two digits."""
+    return round(float(f"{number:.2g}"))
+
+
+def _share_made(setup: Setup) -> float:
+    return USUAL_SHARE_MADE if setup.stops_early else 1.0

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from autonsga.algorithms.configuration import Configuration
 from autonsga.tuning.record import Record
 
 BINS = 5
@@ -19,7 +18,7 @@ def importances(record: Record) -> dict[str, float]:
     _, instance = np.unique([(entry.problem, entry.seed) for entry in record.entries], axis=0, return_inverse=True)
     relative = record.percentiles - (np.bincount(instance, record.percentiles) / np.bincount(instance))[instance]
     response = np.array([relative[record.rows_of[number]].mean() for number in numbers])
-    values = [dict(Configuration(record.configurations[number])) for number in numbers]
+    values = [dict(record.configurations[number]) for number in numbers]
     blocks = {}
     for flag in dict.fromkeys(flag for one in values for flag in one):
         rows = [row for row, one in enumerate(values) if flag in one]

@@ -33,8 +33,11 @@ def reproduce(
     subject = describe("paper", job, references) | {"runs": runs, "tuning budget": tuning_budget}
     subject["configurations"] = [flags_of(one) for one in (first | second).values()]
     total = runs * (len(problems) * (3 + bool(tuning_budget)) + len(HARD) * (4 + 2 * bool(tuning_budget)))
+    # As in the paper, every run of a race is made in full.
     scenarios = [
-        Scenario(name, {"budget": tuning_budget, "reference_fronts": fronts}) for name in SCENARIOS if tuning_budget
+        Scenario(name, {"budget": tuning_budget, "reference_fronts": fronts, "early_stopping": False})
+        for name in SCENARIOS
+        if tuning_budget
     ]
     with session(subject, total, execution | {"out": out}) as runner:
         for name, scenario, group in zip(SCENARIOS, scenarios, (first, second), strict=False):

@@ -1,4 +1,4 @@
-"""Every run of a race, and what can be read from them."""
+"""Every run of a search, and what can be read from them."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -8,30 +8,33 @@ import numpy as np
 from scipy.stats import rankdata
 
 from autonsga.algorithms.configuration import Configuration
-from autonsga.files.fronts import csv_text
+from autonsga.files.csv_text import csv_text
 from autonsga.native.kernel import Vector
+
+MOST_SURVIVORS = 7
 
 
 class Entry(NamedTuple):
+    """The `cost` of a run that was `stopped` is an estimate."""
+
     configuration: int
     problem: int
     seed: int
     cost: float
     violation: float
     failures: int
+    evaluations: int
+    stopped: bool
 
 
 class Record:
     """Fill `configurations`, `entries` and `elites` first: the summaries are computed once."""
 
     def __init__(self) -> None:
-        self.configurations: dict[int, str] = {}  # the flags of each ID
-        self.version = ""  # irace's
+        self.configurations: dict[int, Configuration] = {}
         self.entries: list[Entry] = []
         self.elites: list[list[int]] = []  # for each iteration, the best first
-
-    def configuration(self, number: int) -> Configuration:
-        return Configuration(self.configurations[number])
+        self.was_cut_short = False  # by the clock
 
     @cached_property
     def rows_of(self) -> dict[int, list[int]]:
@@ -59,21 +62,23 @@ class Record:
         return all(first.setdefault((entry.problem, entry.seed), entry.cost) == entry.cost for entry in self.entries)
 
     def survivors(self) -> list[int]:
-        """For a race that was stopped early: the configurations that lasted long, the best first."""
+        """For a search that was cut short: the configurations that lasted long, the best first."""
         most = max(map(len, self.rows_of.values()))
-        return sorted((number for number, rows in self.rows_of.items() if 2 * len(rows) > most), key=self.standing)[:7]
+        lasting = (number for number, rows in self.rows_of.items() if 2 * len(rows) > most)
+        return sorted(lasting, key=self.standing)[:MOST_SURVIVORS]
 
     def elite_rows(self) -> list[tuple[int, int, int, float, str]]:
         """Rank, ID, runs, mean cost and flags of each of the last elites."""
         rows = []
         for rank, number in enumerate(self.elites[-1], 1):
             costs = [self.entries[row].cost for row in self.rows_of[number]]
-            rows.append((rank, number, len(costs), float(np.mean(costs)), self.configurations[number]))
+            rows.append((rank, number, len(costs), float(np.mean(costs)), str(self.configurations[number])))
         return rows
 
     def files(self, problem_names: list[str]) -> dict[str, str]:
-        runs = (entry._replace(problem=problem_names[entry.problem]) for entry in self.entries)  # type: ignore[arg-type]
+        runs = ((one[0], problem_names[one.problem], *one[2:-1], int(one.stopped)) for one in self.entries)
+        flags = ((number, str(configuration)) for number, configuration in self.configurations.items())
         return {
             "runs.csv": csv_text([Entry._fields, *runs]),
-            "configurations.csv": csv_text([("configuration", "flags"), *self.configurations.items()]),
+            "configurations.csv": csv_text([("configuration", "flags"), *flags]),
         }

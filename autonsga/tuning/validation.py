@@ -1,152 +1,161 @@
-"""The end of every tuning: its winner against the default, on seeds that the tuner never saw."""
+"""The end of a tuning: its winner against its rivals, on seeds that the tuner never saw."""
 
-import os
-import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from autonsga.algorithms.configuration import Configuration
-from autonsga.batch.runner import Runner
-from autonsga.batch.runs import VALIDATION_SEEDS, Runs, Task, fresh_seeds
-from autonsga.common.naming import distinct, file_name
-from autonsga.components.subset import thinned
-from autonsga.components.termination import DEFAULT_EVALUATIONS
-from autonsga.files.fronts import front_files
-from autonsga.files.table import BEST, TIED, Cell, Table, table_files
-from autonsga.indicators import Reference
-from autonsga.indicators.references import pooled
-from autonsga.native.kernel import Matrix
-from autonsga.problems.base import BaseProblem
+from autonsga.batch.runs import VALIDATION_SEEDS, Runs, fresh_seeds, mean_over_run, score
+from autonsga.files.table import Cell, Table
 from autonsga.study.comparison import Comparison, comparison_tasks, run_comparison
-from autonsga.study.plots import front_file
-from autonsga.study.report import Block, Section, comparison_sections, render, seed_range
-from autonsga.study.summaries import all_tables, basis, caveat, in_words, lead_of, outcomes_between, remarks
+from autonsga.study.statistics import LEVEL, quartiles
+from autonsga.study.summaries import basis, caveat, in_words, lead_of, marks, medians, outcomes_between, remarks
+from autonsga.tuning.budgeting import roughly
+from autonsga.tuning.explaining import cost_name
+from autonsga.tuning.ledger import Ledger
+from autonsga.tuning.setup import AUTO, DEFAULT, Setup
 
-MOST_FRONT_POINTS = 1000
+TUNED, TO_BEAT = 0, 1  # places among the configurations
+SPOKEN = {DEFAULT: "the default", AUTO: "auto"}
 
 
-@dataclass(repr=False)
-class Tuning:
-    """`best` is the tuner's `winner`, unless the default beat it in the `validation`."""
+def validate(setup: Setup, ledger: Ledger, winner: Configuration, runs: int) -> "Validation":
+    ledger.runner.progress.stage("Validating")
+    job = Runs(setup.problems, setup.budgets, setup.size, traced=setup.anytime)
+    seeds, configurations = fresh_seeds(VALIDATION_SEEDS, setup.seed, runs), {"tuned": winner, **setup.rivals}
+    references = dict(enumerate(setup.references))
+    comparison = run_comparison(ledger.runner, job, references, configurations, seeds, setup.indicator, "validation/")
+    # The cost along each run that has snapshots, by configuration and problem.
+    curves: list[list[list[dict[int, float]]]] = [[[] for _ in references] for _ in configurations]
+    for place, reference in enumerate(comparison.references):
+        for turn, run in enumerate(job.records(ledger.recall, comparison_tasks([place], configurations, seeds))):
+            if run.snapshots and (setup.anytime or turn // runs == TUNED):
+                curve = {made: score(front, 0, reference, setup.indicator) for made, front in run.snapshots.items()}
+                curves[turn // runs][place].append(curve)
+    return Validation(setup, comparison, curves)
 
-    best: Configuration
-    winner: Configuration
-    validation: Comparison
-    verdict: list[str]
-    elites: list[Configuration] = field(default_factory=list)
-    fronts: dict[str, tuple[Matrix, Matrix]] = field(default_factory=dict)
-    """For each problem without a reference front: the objectives and the variables of the best front found."""
+
+class Validation:
+    """`tested` is the comparison with the costs that the tuner minimised, on which the verdict rests."""
+
+    def __init__(self, setup: Setup, comparison: Comparison, curves: list[list[list[dict[int, float]]]]) -> None:
+        self.setup, self.comparison, self.tested, self._curves = setup, comparison, comparison, curves[TUNED]
+        if setup.anytime:
+            self.tested = replace(comparison)
+            self.tested.costs = np.array(
+                [
+                    [
+                        [mean_over_run(curve, budget) for curve in runs]
+                        for runs, budget in zip(own, setup.budgets, strict=True)
+                    ]
+                    for own in curves
+                ]
+            )
+        self._rival = comparison.algorithms[TO_BEAT]
+        self._lead = lead_of(outcomes_between(self.tested, TUNED, TO_BEAT))
+
+    @cached_property
+    def is_improvement(self) -> bool:
+        """Whether the winner beat its rival on more problems than it lost. Against auto, its mean counts too."""
+        mean = np.median(self.tested.costs, axis=2).mean(axis=1)
+        return self._lead > 0 and (self._rival != AUTO or bool(mean[TUNED] <= mean[TO_BEAT]))
 
     @property
-    def is_improvement(self) -> bool:
-        """Whether the winner beat the default on more problems than it lost."""
-        return lead_of(outcomes_between(self.validation, 0, 1)) > 0
+    def best(self) -> Configuration:
+        """auto keeps its place in a tie, since it also suits other budgets and problems."""
+        is_tuned = self.is_improvement if self._rival == AUTO else self._lead >= 0
+        return self.comparison.configurations["tuned" if is_tuned else self._rival]
 
-    def __repr__(self) -> str:
-        return "\n".join([*self.verdict, f"best: {self.best}"])
+    def table(self) -> Table:
+        """The measure that was tested."""
+        tested = self.tested
+        if not self.setup.anytime:
+            return medians(tested, tested.shown_indicator)
+        rows, records = [], [["problem", "algorithm", "median", "iqr"]]
+        for problem, middle, width in zip(
+            tested.problem_names, *(part.T for part in quartiles(tested.costs)), strict=True
+        ):
+            cells = zip(middle, width, marks(middle), strict=True)
+            rows.append([Cell(problem), *(Cell(f"{median:#.4g} ({iqr:.1e})", mark) for median, iqr, mark in cells)])
+            records += [[problem, *own] for own in zip(tested.algorithms, middle.tolist(), width.tolist(), strict=True)]
+        note = f"Median (interquartile range) of {len(tested.seeds)} runs. The cost is {self._measure()}."
+        return Table("Anytime cost (lower is better)", ["Problem", *tested.labels], rows, note, records)
 
+    def verdict(self, calls: int, others: Sequence[str]) -> list[str]:
+        """The headline first. `calls` are what the tuning cost, and `others` are sentences to include."""
+        tested, names, training = self.tested, self.tested.problem_names, self.setup.training
+        found, details = outcomes_between(tested, TUNED, TO_BEAT), []
+        for group, members in (
+            ("the training problems", names[:training]),
+            ("the test problems, which the tuner never saw", names[training:]),
+        ):
+            if members:
+                own = {outcome: [name for name in problems if name in members] for outcome, problems in found.items()}
+                subject = "it" if self.best is tested.configurations["tuned"] else "the tuned one"
+                details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, {subject} is {in_words(own)}.")
+        if AUTO in tested.algorithms:
+            details += self._against_auto(calls)
+        headline = self._headline()
+        if warning := caveat(tested):
+            kept = "the tuned configuration" if self.best is tested.configurations["tuned"] else SPOKEN[self._rival]
+            headline = f"{warning} The one to use is {kept}."
+        return [headline, *details, *remarks(tested), *others, self._basis()]
 
-def validate(
-    runner: Runner,
-    job: Runs,
-    references: Sequence[Reference | None],
-    winner: Configuration,
-    default: Configuration,
-    *,
-    training: int,
-    seed: int,
-    runs: int,
-    indicator: str,
-) -> Tuning:
-    """Compare on all the job's problems, of which the first `training` were tuned on. Leaves best.txt."""
-    runner.progress.stage("Validating")
-    seeds, rivals = fresh_seeds(VALIDATION_SEEDS, seed, runs), {"tuned": winner, "default": default}
-    comparison = run_comparison(runner, job, dict(enumerate(references)), rivals, seeds, indicator, "validation/")
-    found = outcomes_between(comparison, 0, 1)
-    lead = lead_of(found)
-    headline = "The tuned configuration is better than the default."
-    if lead < 0:
-        headline = "The default is better than the tuned configuration, so the default is the best to use."
-    elif lead == 0:
-        headline = "The tuned configuration is neither better nor worse than the default overall."
-    names, details = comparison.problem_names, []
-    subject = "the tuned one" if lead < 0 else "it"  # after a headline about the default, "it" would mean that
-    for group, members in (
-        ("the training problems", names[:training]),
-        ("the test problems, which the tuner never saw", names[training:]),
-    ):
-        if members:
-            own = {outcome: [name for name in problems if name in members] for outcome, problems in found.items()}
-            details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, {subject} is {in_words(own)}.")
-    tuning = Tuning(
-        default if lead < 0 else winner,
-        winner,
-        comparison,
-        [caveat(comparison) or headline, *details, *remarks(comparison), basis(comparison)],
-    )
-    runner.folder.write({"best.txt": f"{tuning.best}\n"})
-    return tuning
+    def _headline(self) -> str:
+        rival = SPOKEN[self._rival]
+        if self.is_improvement:
+            return f"The tuned configuration is better than {rival}."
+        if self._lead < 0:
+            opening = "The default" if self._rival == DEFAULT else rival
+            return f"{opening} is better than the tuned configuration, so {rival} is the best to use."
+        if self._lead > 0:
+            return "The tuned one wins on more problems than auto, but loses by more, so auto is the best to use."
+        ending = ", so auto stays the one to use" if self._rival == AUTO else ""
+        return f"The tuned configuration is neither better nor worse than {rival} overall{ending}."
 
-
-def keep_best_fronts(runner: Runner, job: Runs, tuning: Tuning, earlier: Sequence[tuple[Runs, Sequence[Task]]]) -> None:
-    """Pool the validation's runs and the `earlier` ones, for each problem that has no reference front."""
-    comparison = tuning.validation
-    places = [place for place, reference in enumerate(comparison.references) if reference.is_estimated]
-    for place in places:
-        problem, width = job.problems[place], job.problems[place].objective_count
-        last = comparison_tasks([place], comparison.configurations, comparison.seeds)
-        batches = [
-            (source, [task for task in tasks if task.problem == place]) for source, tasks in [*earlier, (job, last)]
-        ]
-        front = pooled((outcome["front"] for outcome in chain(*(runner.recall(*batch) for batch in batches))), width)
-        front = thinned(front, width, MOST_FRONT_POINTS)
-        front = front[np.argsort(front[:, 0] * problem.signs[0], kind="stable")]
-        objectives, variables = tuning.fronts[comparison.problem_names[place]] = (
-            front[:, :width] * problem.signs,
-            front[:, width:],
+    def _against_auto(self, calls: int) -> list[str]:
+        auto, said = self.tested.algorithms.index(AUTO), []
+        found = outcomes_between(self.tested, TUNED, auto)
+        if auto != TO_BEAT:
+            advice = " Use auto, unless you need a configuration of this space." if lead_of(found) < 0 else ""
+            said.append(f"Against auto, which needs no tuning, the tuned one is {in_words(found)}.{advice}")
+        # What is saved on problems that the tuner never saw is what later solves can expect.
+        places = range(self.setup.training, len(self._curves)) or range(self.setup.training)
+        names = [self.tested.problem_names[place] for place in places]
+        lead = lead_of({outcome: [name for name in own if name in names] for outcome, own in found.items()})
+        share = 1.0
+        if lead > 0 and (self.is_improvement or auto != TO_BEAT):
+            share = float(np.median([self._share_to_match(place, auto) for place in places]))
+        budget = float(np.median([self.setup.budgets[place] for place in places]))
+        where = " on the test problems" if places[0] else ""
+        if not (saved := roughly((1 - share) * budget)):
+            return [
+                *said,
+                f"No saving of evaluations over auto was shown{where}, so the tuning may never pay for itself.",
+            ]
+        solves = max(roughly(calls / saved), 2)
+        saving = (
+            f"The tuned one reaches auto's final quality{where} after about {share:.0%} of the evaluations. That saves "
+            f"{saved:,} in a solve, so the tuning has paid for itself after about {solves:,} solves."
         )
-        if runner.folder.keeps_results:
-            stem = "front" if len(places) == 1 else f"front-{distinct(map(file_name, comparison.problem_names))[place]}"
-            runner.folder.write(front_files(f"{stem}.csv", problem, objectives, variables))
-            runner.folder.write({f"{stem}.png": front_file(problem, objectives, None)})
+        return [*said, saving]
 
+    def _share_to_match(self, place: int, rival: int) -> float:
+        """The share of the budget after which the winner's median run is as good as the rival's is at the end."""
+        shares, target = np.arange(1, 101) / 100, np.median(self.comparison.costs[rival, place])
+        moments = shares * self.setup.budgets[place]
+        costs = [np.interp(moments, list(curve), list(curve.values()), left=np.inf) for curve in self._curves[place]]
+        return float(shares[np.median(costs, axis=0) <= target].min(initial=1.0))
 
-def winner_beside_default(winner: Configuration, default: Configuration) -> Table:
-    ours, theirs = (
-        one.active() | {"offspringPopulationSize": one.algorithm().offspring_size} for one in (winner, default)
-    )
-    rows = [
-        [
-            Cell(f"--{flag}"),
-            Cell(str(ours.get(flag, TIED)), BEST * (flag in ours and ours[flag] != theirs.get(flag))),
-            Cell(str(theirs.get(flag, TIED))),
-        ]
-        for flag in {**dict(winner), **dict(default)}
-    ]
-    return Table(
-        "The winner beside the default", ["Flag", "tuned", "default"], rows, "Bold marks what the tuning changed."
-    )
+    def _measure(self) -> str:
+        return cost_name(self.setup.indicator, self.setup.anytime)
 
-
-def write_report(runner: Runner, tuning: Tuning, sections: Sequence[Section], facts: Mapping[str, str]) -> None:
-    """`sections` are the tuner's own, which follow the winner."""
-    comparison = tuning.validation
-    tables = all_tables(comparison)
-    winner = Section("The winner", "", [Block(tables=[winner_beside_default(*comparison.configurations.values())])])
-    facts = {**facts, "Validation seeds": seed_range(comparison.seeds), "Flags in best.txt": str(tuning.best)}
-    numbers, pictures = comparison_sections(comparison, tables)
-    # With many problems, the pictures would push everything else far down the page.
-    first, last = (pictures, numbers) if len(comparison.problems) <= 3 else (numbers, pictures)
-    report = render("autonsga tuning", tuning.verdict, [first, winner, *sections, last], facts)
-    runner.folder.write(table_files(tables, "validation/tables/") | {"report.html": report})
-
-
-def run_command(problem: BaseProblem, evaluations: int, best: str, plugins: Sequence[str] = ()) -> str:
-    """The command that runs a configuration file."""
-    words = ["autonsga", "run", "--problem", (problem.address() or "FILE.py:NAME").removeprefix(os.getcwd() + os.sep)]
-    words += [word for plugin in plugins for word in ("--plugin", plugin.removeprefix(os.getcwd() + os.sep))]
-    words += ["--config", best, *["--evaluations", str(evaluations)] * (evaluations != DEFAULT_EVALUATIONS)]
-    return shlex.join([*words, "--front", "front.csv"])
+    def _basis(self) -> str:
+        budgets = set(self.setup.budgets)
+        if not self.setup.anytime and len(budgets) == 1:
+            return basis(self.tested)
+        span = " to ".join(f"{budget:,}" for budget in sorted({min(budgets), max(budgets)}))
+        runs = f"{len(self.tested.seeds)} runs of {span} evaluations"
+        return f"Measure: {self.table().title}, over {runs}, with rank-sum tests at {LEVEL:.0%} and Holm's correction."

@@ -12,10 +12,10 @@ from scipy.spatial.distance import cdist
 
 import autonsga
 from autonsga import UserError, metamodel
-from autonsga.metamodel.bilevel import SAMPLE_SEEDS
-from autonsga.metamodel.fitting import Fits, HoldOut, least
+from autonsga.metamodel.choosing import choose_space
 from autonsga.metamodel.ranking import nemenyi, standing
-from autonsga.metamodel.space import choose_space
+from autonsga.tuning.tuners.metamodel.fitting import Fits, HoldOut, least
+from autonsga.tuning.tuners.metamodel.scoring import SAMPLE_SEEDS
 
 SMALL = {"sizes": [12, 30], "test_size": 8, "designs": 2, "runs": 2, "holdouts": 2, "evaluations": 400}
 SMALL |= {"models": ["PR", "kNN", "RT"], "quiet": True, "workers": 1}

@@ -8,9 +8,8 @@ import pytest
 
 import autonsga
 from autonsga import Configuration, UserError, metamodel
-from autonsga.metamodel.bilevel import TRIAL_SEEDS
-from autonsga.metamodel.scoring import LogScale
-from autonsga.metamodel.space import choose_space
+from autonsga.metamodel.choosing import choose_space
+from autonsga.tuning.tuners.metamodel.scoring import TRIAL_SEEDS, LogScale
 
 SMALL = {"models": ["PR", "kNN", "RT"], "validation_runs": 5, "quiet": True, "workers": 1}
 

@@ -1,9 +1,12 @@
 """Tunings by the real irace, which the first of these installs."""
 
+import itertools
 import os
 import shlex
 import shutil
 import subprocess
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,10 +15,12 @@ from conftest import ROOT, command, rows_of
 import autonsga
 from autonsga import Configuration, UserError
 from autonsga.algorithms.spaces import generate
-from autonsga.batch.session import session
+from autonsga.batch.runs import Runs
 from autonsga.irace.environment import installed
 from autonsga.irace.files import checked_settings, irace_files, minimum_budget
 from autonsga.irace.race import Race
+from autonsga.problems.names import resolve
+from autonsga.tuning import search
 from autonsga.tuning.ablation import ablate
 
 SHORT = {"nbIterations": 2, "minNbSurvival": 2}
@@ -34,7 +39,7 @@ def test_a_tuning_beats_the_default_and_leaves_its_results(here):
     ]
     assert not {run["seed"] for run in runs} & {run["seed"] for run in rows_of("out/validation/runs.csv")}
 
-    last = runs[-1]
+    last = next(run for run in reversed(runs) if run["stopped"] == "0")
     flags = {row["configuration"]: row["flags"] for row in rows_of("out/configurations.csv")}
     assert Configuration(flags["1"])["sbxCrossoverDistributionIndex"] == 20
     arguments = [last["seed"], last["problem"], "--evaluations", 3000, "--indicator", "continued_hv"]
@@ -84,11 +89,26 @@ def test_units_and_signs_do_not_change_a_tuning():
     assert len(objectives) > 10 and np.array_equal(objectives[:, 0], -(2.0**30) * variables[:, 0])
 
 
-def test_a_time_budget_shortens_the_race():
-    tuning = autonsga.tune("WFG4", time="3s", quiet=True)
-    assert tuning.elites and 5 <= len(tuning.validation.seeds) <= 25
-    with pytest.raises(UserError, match="too little time"):
-        autonsga.tune("WFG4", time=0.01, quiet=True)
+def test_a_time_that_is_too_short_is_refused_after_a_few_calls(tmp_path):
+    calls = []
+
+    def slow(x):
+        calls.append(time.sleep(0.02))
+        return x[0], 1 - x[0] + x[1]
+
+    problem = autonsga.Problem(slow, [(0, 1)] * 2, objectives=2)
+    with pytest.raises(UserError, match=r"too little time.*about \d+ (hours|days)"):
+        autonsga.tune(problem, time="20s", workers=1, out=tmp_path, quiet=True)
+    assert len(calls) < 20
+    assert autonsga.tune("ZDT1", time="1h", out=tmp_path, **QUICK).spent.runs > QUICK["budget"]
+
+
+def test_a_race_that_the_clock_ended_is_replayed_to_the_same_point(tmp_path, monkeypatch):
+    looks = itertools.count()
+    monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: 1e18 if next(looks) >= 5 else 0))
+    first, again = (autonsga.tune("ZDT1", time="1h", tuner="random", out=tmp_path, **QUICK) for _ in range(2))
+    assert first.winner == again.winner and first.spent.runs == again.spent.runs
+    assert 10 < len(rows_of(tmp_path / "runs.csv")) < QUICK["budget"] / 2
 
 
 def test_the_users_own_parameter_file(tmp_path):
@@ -143,22 +163,19 @@ def test_stock_irace_finishes_a_race_in_an_exported_folder(here):
     )
 
 
-class Interacting:
-    """A cost on which a large tournament does harm at first, and makes the gain once BLX-alpha is in."""
-
-    name, holds_gil = "interacting", False
-
-    def __call__(self, task, heartbeat):
+def interacting(job, tasks):
+    """Costs by which a large tournament does harm at first, and makes the gain once BLX-alpha is in."""
+    for task in tasks:
         flags = Configuration(task.flags)
         blends, presses = flags["crossover"] == "BLX_ALPHA", flags["selectionTournamentSize"] == 8
-        return {"cost": 0.2 if blends and presses else 1 - 0.01 * blends + 0.3 * presses}
+        cost = 0.2 if blends and presses else 1 - 0.01 * blends + 0.3 * presses
+        yield {"cost": cost, "violation": 0, "failures": 0, "seconds": 0}
 
 
 def test_the_ablation_finds_a_change_that_helps_only_after_another():
     idle = "--crossoverRepairStrategy round --mutationRepairStrategy round --crossoverProbability 0.7"
     winner = Configuration(f"{idle} --crossover BLX_ALPHA --selectionTournamentSize 8")
-    with session({}, 0, {"quiet": True}) as runner:
-        path = ablate(runner, Interacting(), 1, Configuration(), winner, seed=1, runs=1)
+    path = ablate(interacting, Runs(resolve("ZDT1"), 100, 100), "nsga2", Configuration(), winner, seed=1, runs=1)
     assert [step.cost for step in path] == [1, 0.99, 0.2, 0.2]
     assert path[2].change == "--selectionTournamentSize 8"
     assert sorted(path[3].change.split(" with ")) == sorted(f"--{flag.strip()}" for flag in idle.split("--")[1:])

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autonsga.batch.runner import Runner
 from autonsga.batch.runs import fresh_seeds
-from autonsga.files.fronts import csv_text
-from autonsga.metamodel.bilevel import SAMPLE_SEEDS, Bilevel
-from autonsga.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
-from autonsga.metamodel.scoring import LogScale, Scorer, shown_sign
-from autonsga.metamodel.space import Point
+from autonsga.files.csv_text import csv_text
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.tuning.tuners.metamodel.fitting import Fits, HoldOut, Optimum, failure_remarks
+from autonsga.tuning.tuners.metamodel.scoring import SAMPLE_SEEDS, Asking, LogScale, Scorer, shown_sign
+from autonsga.tuning.tuners.metamodel.space import Point
 
 MOST_ROUNDS, FEWEST_POINTS_PER_INPUT = 4, 8  # in a round
 USUAL_RUNS, ENOUGH_POINTS, MOST_FITTED_POINTS = 3, 200, 500
@@ -46,9 +46,10 @@ class Surface(NamedTuple):
 class Search:
     """`points`, `costs` and `rounds` have an entry for each sample, and `predicted` the latest model's view of it."""
 
-    bilevel: Bilevel
     scorer: Scorer
-    indicator: str
+    runner: Runner  # for the fits
+    models: list[str]
+    seed: int
     points: list[Point] = field(default_factory=list)
     costs: Vector = field(default_factory=lambda: np.empty(0))
     rounds: list[int] = field(default_factory=list)
@@ -57,18 +58,19 @@ class Search:
     optima: list[Proposal] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
-    def run(self, runs: int) -> None:
+    def run(self, runs: int) -> Asking[None]:
         """Spend at most this many runs on each problem. The search ends early when a round gives no model."""
-        space, runner = self.bilevel.space, self.scorer.runner
-        usual = min(round(USUAL_RUNS / len(self.bilevel.problems)), runs // ENOUGH_POINTS)
+        space, runner = self.scorer.space, self.runner
+        usual = min(round(USUAL_RUNS / self.scorer.problems), runs // ENOUGH_POINTS)
         replications = max(usual, -(-runs // (MOST_ROUNDS * MOST_FITTED_POINTS)))
-        seeds, points = fresh_seeds(SAMPLE_SEEDS, self.bilevel.seed, replications), runs // replications
+        seeds, points = fresh_seeds(SAMPLE_SEEDS, self.seed, replications), runs // replications
         rounds = min(max(points // (FEWEST_POINTS_PER_INPUT * len(space.names)), 1), MOST_ROUNDS)
-        generator, box = np.random.default_rng(self.bilevel.seed), space.cube()
+        generator, box = np.random.default_rng(self.seed), space.cube()
         for number in range(1, rounds + 1):
             runner.progress.stage(f"Round {number} of {rounds}")
             design = space.design(points // rounds, generator, box)
-            self.costs = np.append(self.costs, self.scorer.costs(design, seeds))
+            measured = yield from self.scorer.costs(design, seeds)
+            self.costs = np.append(self.costs, measured)
             self.points += design
             self.rounds += [number] * len(design)
             if not runner.folder.note("finished"):
@@ -78,8 +80,8 @@ class Search:
             box = self._narrowed(box, len(design))
 
     def samples_csv(self) -> str:
-        rows = zip(self.rounds, self.points, (shown_sign(self.indicator) * self.costs).tolist(), strict=True)
-        header = ["round", *self.bilevel.space.names, self.indicator]
+        rows = zip(self.rounds, self.points, (shown_sign(self.scorer.indicator) * self.costs).tolist(), strict=True)
+        header = ["round", *self.scorer.space.names, self.scorer.indicator]
         return csv_text([header, *([number, *point, value] for number, point, value in rows)])
 
     def best_samples(self, count: int) -> list[Proposal]:
@@ -88,7 +90,7 @@ class Search:
 
     def _fit(self, number: int, box: Matrix) -> bool:
         """Choose models by cross-validation on the samples in the box, and optimise them there."""
-        runner, space, seed = self.scorer.runner, self.bilevel.space, self.bilevel.seed
+        runner, space, seed = self.runner, self.scorer.space, self.seed
         shares = space.shares(self.points)
         is_inside = ((box[0] <= shares) & (shares <= box[1])).all(axis=1) | (np.array(self.rounds) == number)
         inside = np.flatnonzero(is_inside)[-MOST_FITTED_POINTS:]
@@ -98,9 +100,9 @@ class Search:
 
         ends = np.linspace(0, len(inside), min(FOLDS, len(inside)) + 1).astype(int).tolist()
         folds = [range(*pair) for pair in pairwise(ends)]
-        outcomes = runner.map(job, [HoldOut(name, seed, fold) for name in self.bilevel.models for fold in folds], 0)
+        outcomes = runner.map(job, [HoldOut(name, seed, fold) for name in self.models for fold in folds], 0)
         errors, failures = {}, []
-        for name in self.bilevel.models:
+        for name in self.models:
             own = list(islice(outcomes, len(folds)))
             failures += [(name, one["failure"]) for one in own if "failure" in one]
             if all("error" in one for one in own):
@@ -127,6 +129,6 @@ class Search:
         expected = np.array([self.predicted.get(at, cost) for at, cost in enumerate(self.costs)])
         merit = scale.forward(self.costs) + scale.forward(np.maximum(expected, self.costs.min()))
         elites = np.argsort(merit, kind="stable")[: max(FEWEST_ELITES, round(ELITE_SHARE * sampled))]
-        shares = self.bilevel.space.shares([self.points[at] for at in elites])
+        shares = self.scorer.space.shares([self.points[at] for at in elites])
         margin = MARGIN * (box[1] - box[0])
         return np.clip([shares.min(axis=0) - margin, shares.max(axis=0) + margin], 0, 1)

@@ -1,27 +1,23 @@
 """The inputs of a metamodel: numeric parameters that vary while the rest of a configuration stays as it is."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from autonsga.algorithms.configuration import DEFAULT, Configuration, parameter_named
-from autonsga.algorithms.spaces import DIGITS, Dimension, Space
+from autonsga.algorithms.configuration import Configuration, parameter_named
+from autonsga.algorithms.spaces import ConfigurationSpace
 from autonsga.common.errors import UserError
-from autonsga.irace.parameter_file import load_space
 from autonsga.native.kernel import Matrix
-from autonsga.parameters.declaration import Integer, Levels, Real
+from autonsga.parameters.declaration import Levels, Value
 
-SIX_PARAMETERS = Path(__file__).with_name("six-parameters.txt")
 Point = tuple[float, ...]  # a value for each dimension that varies
 
 
 class NumericSpace:
     """Maps the unit cube, in which designs and models work, to configurations."""
 
-    def __init__(self, default: Configuration, declared: Space) -> None:
+    def __init__(self, default: Configuration, declared: ConfigurationSpace) -> None:
         self.default, self.declared = default, declared
         self._fixed = {one.name: one.at(0) for one in declared.dimensions if one.is_fixed}
         for one in declared.dimensions:
@@ -74,7 +70,10 @@ class NumericSpace:
         return np.outer([0.0, 1.0], np.ones(len(self.dimensions)))
 
     def summary(self) -> str:
-        ranges = (f"--{one.flag} {one.domain[0]:g} to {one.domain[1]:g}{' (log)' * one.log}" for one in self.dimensions)
+        ranges = (
+            f"--{one.flag} {one.domain[0]:g} to {one.domain[1]:g}{' (log)' if one.log else ''}"
+            for one in self.dimensions
+        )
         return ", ".join(
             text if one.name == one.flag else f"{one.name}: {text}"
             for one, text in zip(self.dimensions, ranges, strict=True)
@@ -87,37 +86,18 @@ def latin_hypercube(count: int, box: Matrix, generator: np.random.Generator) -> 
     return box[0] + qmc.LatinHypercube(box.shape[1], rng=generator).random(count) * (box[1] - box[0])
 
 
-def choose_space(config: Any, parameters: Any, file: str | Path | None) -> NumericSpace:
-    """The parameters in a file, or those named, or all that `config` can tune, or else the paper's six."""
-    default = Configuration(DEFAULT if config is None else config)
-    if file is not None and parameters:
-        raise UserError("--space and --parameter both say what varies. Give one of them.")
-    if file is not None or (config is None and not parameters):
-        return NumericSpace(default, load_space(file or SIX_PARAMETERS))
-    if not parameters:
-        declared = map(parameter_named, default.active())
-        parameters = [one.flag for one in declared if isinstance(one, Real) and one.tune]
-    if not isinstance(parameters, Mapping):
-        texts = map(str, parameters if isinstance(parameters, list | tuple) else [parameters])
-        parameters = {flag: ends.split(":") if ends else None for flag, _, ends in (t.partition("=") for t in texts)}
-    dimensions = {one.name: one for one in (_dimension(str(flag), ends) for flag, ends in parameters.items())}
-    return NumericSpace(default, Space(list(dimensions.values())))
-
-
-def _dimension(flag: str, ends: Any) -> Dimension:
-    parameter = parameter_named(flag)
-    flag = parameter.flag
-    if not isinstance(parameter, Real):
-        raise UserError(f"--{flag} is not a number, so a metamodel cannot vary it. Use `autonsga tune`.")
-    if ends is None:
-        of_paper = {one.flag: one.domain for one in load_space(SIX_PARAMETERS).dimensions}
-        if not (domain := parameter.tune or of_paper.get(flag)):
-            raise UserError(f"--{flag} declares no range. Give one, as in --parameter {flag}=LOW:HIGH.")
-        ends = min(domain), max(domain)
-    if not isinstance(ends, list | tuple) or len(ends) != 2:
-        raise UserError(f"the range of {flag} must be two numbers, as in --parameter {flag}=LOW:HIGH.")
-    low, high = (float(parameter.parse(end)) for end in ends)
-    if not all(math.isclose(round(end, DIGITS), end) for end in (low, high)):
-        raise UserError(f"tunings keep {DIGITS} decimals, so the range of {flag} can have no more.")
-    kind = "i" if isinstance(parameter, Integer) else "r"
-    return Dimension(flag, f"--{flag} ", kind, (low, high), parameter.log and low > 0)
+def around(space: ConfigurationSpace, point: Mapping[str, Value]) -> NumericSpace:
+    """The ranges of a space that are active at one of its points. Whatever has a list of values stays as it is."""
+    dimensions = []
+    for dimension in space.dimensions:
+        if dimension.name in point:
+            is_held = isinstance(dimension.domain, Levels) or dimension.ends
+            domain = Levels(point[dimension.name]) if is_held else dimension.domain
+            dimensions.append(dimension._replace(domain=domain, condition=True, ends=()))
+    if all(dimension.is_fixed for dimension in dimensions):
+        raise UserError(
+            "the metamodel tuner varies ranges of numbers, and this space has none. Choose another --tuner."
+        )
+    if space.forbidden:
+        raise UserError("the metamodel tuner cannot avoid forbidden configurations. Choose another --tuner.")
+    return NumericSpace(space.configuration(point), ConfigurationSpace(dimensions))

@@ -9,14 +9,14 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from autonsga.files.table import BEST, TIED, Cell, Table
 from autonsga.indicators import INDICATORS
-from autonsga.metamodel.fitting import CURVE_SHARES
-from autonsga.metamodel.scoring import DISTANCES, shown_sign
-from autonsga.metamodel.search import FOLDS, Search, Surface
-from autonsga.metamodel.trial import Candidate
 from autonsga.native.kernel import Vector
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section
 from autonsga.study.summaries import MARKS_NOTE, marks
+from autonsga.tuning.tuners.metamodel.fitting import CURVE_SHARES
+from autonsga.tuning.tuners.metamodel.scoring import DISTANCES, shown_sign
+from autonsga.tuning.tuners.metamodel.search import FOLDS, Search, Surface
+from autonsga.tuning.tuners.metamodel.trial import Candidate
 
 MOST_DOTS, SHOWN_SHARE = 300, 0.98
 
@@ -29,12 +29,12 @@ def trial_table(candidates: Sequence[Candidate], indicator: str, problems: int, 
         for one, values in ((one, one.point or [None] * len(names)) for one in candidates)
     ]
     rows = [
-        [Cell(source, BEST * (place == 0)), *(Cell(TIED if value is None else f"{value:.4g}") for value in values)]
+        [Cell(source, "" if place else BEST), *(Cell(TIED if value is None else f"{value:.4g}") for value in values)]
         for place, (source, *values) in enumerate(records)
     ]
     note = "Means of real runs on fresh seeds. Bold is the winner. The best few got more seeds."
     if problems > 1:
-        note += f" Problems are combined by their {'geometric ' * (indicator in DISTANCES)}mean."
+        note += f" Problems are combined by their {'geometric ' if indicator in DISTANCES else ''}mean."
     return Table(f"The trial: {INDICATORS[indicator].heading}", header, rows, note, [header, *records])
 
 
@@ -48,7 +48,7 @@ def trial_summary(candidates: Sequence[Candidate], indicator: str) -> str:
 
 
 def response_plots(search: Search, surface: Surface, winner: Candidate) -> list[Picture]:
-    space, sign, pictures = search.bilevel.space, shown_sign(search.indicator), []
+    space, sign, pictures = search.scorer.space, shown_sign(search.scorer.indicator), []
     grid = np.array([space.point(shares) for shares in np.linspace(surface.box[0], surface.box[1], len(CURVE_SHARES))])
     # A few hopeless samples would flatten all the others.
     shown = np.flatnonzero(surface.measured <= np.quantile(surface.measured, SHOWN_SHARE))[-MOST_DOTS:]
@@ -63,8 +63,8 @@ def response_plots(search: Search, surface: Surface, winner: Candidate) -> list[
             if winner.point:
                 axes.axvline(winner.point[column], color=colour(1), lw=1.2, ls="--")
             axes.update_datalim([(grid[0, column], heights.min()), (grid[0, column], heights.max())])
-            axes.set_xlabel(dimension.name * (dimension.name != dimension.flag))
-            axes.set_ylabel(INDICATORS[search.indicator].title)
+            axes.set_xlabel("" if dimension.name == dimension.flag else dimension.name)
+            axes.set_ylabel(INDICATORS[search.scorer.indicator].title)
             _use_log_scale_if_wide(axes, "y", heights)
             if dimension.log:
                 _use_log_scale_if_wide(axes, "x", grid[:, column])
@@ -82,7 +82,7 @@ def _use_log_scale_if_wide(axes: Axes, name: str, values: Vector) -> None:
 
 
 def accuracy_table(search: Search) -> Table:
-    models, rows = search.bilevel.models, []
+    models, rows = search.models, []
     for number, surface in enumerate(search.surfaces, 1):
         errors = np.array([surface.errors.get(name, np.inf) for name in models])
         cells = (
@@ -97,7 +97,8 @@ def accuracy_table(search: Search) -> Table:
 def search_sections(search: Search, winner: Candidate, trial: Table) -> list[Section]:
     def block(title: str, surface: Surface) -> Block:
         legend = [("samples", REFERENCE_COLOUR), (f"{surface.model}'s prediction", colour(0))]
-        legend += [("the winner", colour(1))] * bool(winner.point)
+        if winner.point:
+            legend.append(("the winner", colour(1)))
         return Block(title, pictures=response_plots(search, surface, winner), legend=legend)
 
     blocks = [block("Over the whole space", search.surfaces[0])]

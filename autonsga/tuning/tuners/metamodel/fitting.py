@@ -1,18 +1,19 @@
 """The job that fits metamodels: to measure their error, or to find their optimum."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from autonsga.batch.folder import Outcome
+from autonsga.batch.folder import Folder, Outcome
 from autonsga.common.digest import value_digest
+from autonsga.common.errors import UserError
 from autonsga.common.naming import listed
-from autonsga.metamodel.space import latin_hypercube
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.surrogates.models import MODELS
+from autonsga.tuning.tuners.metamodel.space import latin_hypercube
 
 Predictor = Callable[[Matrix], Vector]
 SCREENED_POINTS, STARTS, STEP = 2000, 5, 1e-6
@@ -102,6 +103,12 @@ def least(predict: Predictor, box: Matrix, generator: np.random.Generator) -> Ve
         for start in screened[np.argsort(values, kind="stable")[:STARTS]]
     ]
     return min(descents, key=lambda descent: descent.fun).x
+
+
+def dead_end(folder: Folder, reasons: Sequence[str], remedy: str) -> UserError:
+    """The error for samples from which no model came."""
+    kept = f" The samples are in {folder.path / 'samples.csv'}." if folder.keeps_results else ""
+    return UserError(f"no metamodel could be fitted. {' '.join(reasons[:3])} {remedy}{kept}")
 
 
 def failure_remarks(where: str, failures: Iterable[tuple[str, str]]) -> list[str]:
