@@ -183,6 +183,9 @@ def _dimension(line: _Line, is_text: Mapping[str, bool], digits: int) -> Dimensi
         levels = [quoted or bare.strip() for quoted, bare in LEVEL.findall(line.domain.strip())]
         if log or not levels or len(set(levels)) < len(levels):
             raise UserError(f"{line.name} must list each of its values once, and cannot have a log scale.")
+        numbers = [float(level) for level in levels if re.fullmatch(r"-?\d*\.?\d+", level)]
+        if kind == "o" and len(numbers) == len(levels) and numbers != sorted(numbers):
+            raise UserError(f"irace wants the values of {line.name} in increasing order.")
         return dimension._replace(domain=Levels(*levels))
     ends = _ends(line, is_text)
     if variables(*ends):

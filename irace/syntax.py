@@ -19,7 +19,7 @@ ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'", " ": " "}
 LEVELS = ["= <- <<-", "| ||", "& &&", "not", "== != < <= > >=", "+ -", "* /", "%%", ":", "sign", "^ **", "$ ::"]
 BINDING = {sign: place for place, level in enumerate(LEVELS, 1) for sign in level.split()}
 RIGHT_TO_LEFT = ("=", "<-", "<<-", "^", "**")
-DEEPEST = 100
+DEEPEST = 200
 
 
 class Name(NamedTuple):
@@ -97,7 +97,7 @@ def _expression(rest: list[Token], tighter_than: int, depth: int) -> Code:
         raise UserError("it is nested too deeply")
     left = _operand(rest, depth + 1)
     while rest and (binding := _binding(rest[-1])) > tighter_than:
-        sign = rest.pop().text
+        sign, depth = rest.pop().text, depth + 1
         left = Call(sign, (left, _expression(rest, binding - 1 if sign in RIGHT_TO_LEFT else binding, depth + 1)))
     return left
 

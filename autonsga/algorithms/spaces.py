@@ -79,6 +79,8 @@ def generate(
     domains = {}
     for flag, change in (changes or {}).items():
         parameter = parameter_named(flag)
+        if parameter.flag in domains:
+            raise UserError(f"{parameter.flag} is set twice among the parameters. Remove one.")
         domains[parameter.flag] = _narrowed(parameter, change)
     dropped = {parameter_named(flag).flag for flag in drop}
     if name != "full":

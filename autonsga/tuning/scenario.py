@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from autonsga.algorithms import auto
 from autonsga.algorithms.configuration import DEFAULT, Configuration, presets
 from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
 from autonsga.common import limits
@@ -74,8 +75,8 @@ def shipped() -> dict[str, Path]:
 
 
 def shipped_winners() -> list[Configuration]:
-    """The presets that shipped scenarios produce."""
-    return [Configuration(name) for name in shipped() if name in presets()]
+    """What the shipped scenarios produce: some presets, and the entries behind `auto`."""
+    return [Configuration(one) for one in (*(name for name in shipped() if name in presets()), *auto.winners())]
 
 
 def located(given: str | Path) -> Path:

@@ -1,0 +1,117 @@
+"""The spaces that follow from the declarations."""
+
+import hashlib
+import itertools
+
+import numpy as np
+import pytest
+
+from autonsga import UserError
+from autonsga.algorithms import spaces
+from autonsga.algorithms.configuration import parameter_named
+from autonsga.algorithms.spaces import ORDINARY, generate
+from autonsga.irace.parameter_file import parameter_text, parse_space
+from autonsga.parameters import declaration
+from autonsga.parameters.declaration import Choice, Real, Role, walk
+from autonsga.parameters.situation import BIT, ORDERED, PERMUTATION, REAL
+
+# Folders of format 1 resume only with the very text that they were started with.
+FIRST_TEXTS = {"paper": "b99b6c0cda3428ca", "extended": "fecdabb560bec805"}
+UNUSUAL = ORDINARY._replace(variables=3, objectives=9, constraints=2, kinds=frozenset({REAL, ORDERED}), evaluations=50)
+BITS, TOURS = (ORDINARY._replace(kinds=frozenset({kind})) for kind in (BIT, PERMUTATION))
+
+
+@pytest.mark.parametrize("situations", [[], [UNUSUAL]])
+@pytest.mark.parametrize("name", FIRST_TEXTS)
+def test_the_smaller_spaces_never_change(name, situations):
+    text = parameter_text(generate(name, situations=situations))
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == FIRST_TEXTS[name], text
+
+
+@pytest.mark.parametrize("situations", [[], [ORDINARY], [UNUSUAL], [BITS], [TOURS, ORDINARY]])
+@pytest.mark.parametrize("name", spaces.SPACES)
+def test_a_point_sets_no_idle_flag_and_its_file_reads_back(name, situations):
+    space = generate(name, situations=situations)
+    loaded = parse_space(parameter_text(space))
+    for shares in np.random.default_rng(1).random((25, len(space.dimensions))):
+        assert loaded.at(shares) == space.at(shares) and not space.at(shares).idle()
+
+
+@pytest.mark.parametrize(("smaller", "larger"), [("paper", "extended"), ("extended", "full")])
+def test_each_space_has_the_components_of_the_one_before(smaller, larger):
+    def components(name):
+        choices = (one for one in generate(name).dimensions if isinstance(parameter_named(one.flag), Choice))
+        return {(one.flag, level) for one in choices for level in one.domain}
+
+    assert components(smaller) <= components(larger)
+
+
+def test_any_flag_of_the_full_space_can_be_fixed_whatever_the_problem():
+    for one in generate("full").dimensions:
+        narrowed = generate("full", {one.flag: one.domain[-1]}, situations=[ORDINARY])
+        assert {other.domain for other in narrowed.dimensions if other.flag == one.flag} == {(one.domain[-1],)}
+
+
+def test_a_component_of_no_space_can_be_chosen():
+    space = generate("full", {"algorithm": "SMPSO", "swarmSize": [10, 50]})
+    sampled = space.sample(np.random.default_rng(1))
+    assert sampled["algorithm"] == "SMPSO" and 10 <= sampled["swarmSize"] <= 50 and "crossover" not in sampled
+
+
+@pytest.fixture
+def tree(monkeypatch):
+    """Flags under several parents, at several depths, and components that suit only some runs."""
+    monkeypatch.setattr(declaration, "ROLES", {})
+    top, middle, leaf, swap = (Role(name) for name in ("top", "middle", "leaf", "swap"))
+
+    def declare(role, name, space="paper", **parameters):
+        role(name, space=space, **parameters)(lambda: None)
+
+    rate, other_rate = Real("rate", default=0, tune=(0, 1)), Real("rate", default=0, tune=(0, 9))
+    leaves, middles = Choice("leaf", leaf, default="plain"), Choice("middle", middle, default="deep")
+    declare(leaf, "plain")
+    declare(leaf, "rated", rate=rate)
+    declare(leaf, "model", "full", suits=lambda run: run.evaluations < 100, size=Real("size", default=1, full=(1, 5)))
+    declare(middle, "deep", leaf=leaves)
+    declare(middle, "direct", rate=rate)
+    declare(middle, "bare")
+    declare(swap, "real", suits=lambda run: run.has_numbers)
+    declare(swap, "bit", "full", suits=lambda run: BIT in run.kinds)
+    declare(top, "a", middle=middles)
+    declare(top, "b", leaf=leaves, swap=Choice("swap", swap, default="real"))
+    declare(top, "c", rate=other_rate)
+    declare(top, "d", middle=middles, leaf=leaves)
+    root = Choice("top", top, default="a")
+    monkeypatch.setattr(spaces, "ALGORITHM", root)
+    monkeypatch.setattr(spaces, "parameter_named", {one.flag: one for one in walk(root)}.get)
+    return root
+
+
+def reached(parameter, values):
+    yield parameter
+    if isinstance(parameter, Choice):
+        for child in parameter.role.declarations[values[parameter.flag]].parameters.values():
+            yield from reached(child, values)
+
+
+def test_a_flag_is_active_exactly_where_some_parent_leads_to_it(tree):
+    space = generate("full")
+    for levels in itertools.product(*(one.domain for one in space.dimensions)):
+        values = dict(zip((one.name for one in space.dimensions), levels, strict=True))
+        point = space.active(values)
+        found = {(one.flag, None if one.kind == "c" else one.domain) for one in space.dimensions if one.name in point}
+        wanted = {(one.flag, one.full or one.tune if isinstance(one, Real) else None) for one in reached(tree, values)}
+        assert found == wanted
+
+
+def test_a_space_holds_what_suits_one_of_its_problems(tree):
+    def domains(name, *situations, **changes):
+        return {one.name: one.domain for one in generate(name, changes, situations=situations).dimensions}
+
+    assert "model" in domains("full")["leaf"] and "model" in domains("full", ORDINARY, UNUSUAL)["leaf"]
+    assert "model" not in domains("full", ORDINARY)["leaf"] and "size" not in domains("full", ORDINARY)
+    assert domains("full", ORDINARY, size=[2, 3])["size"] == (2, 3)
+    assert "model" not in domains("extended", UNUSUAL)["leaf"] and "swap" not in domains("paper")
+    assert domains("paper", BITS)["swap"] == ("bit",) and domains("paper", BITS, ORDINARY)["swap"] == ("real", "bit")
+    with pytest.raises(UserError, match='no effect.*space = "full"'):
+        domains("extended", size=2)

@@ -1,0 +1,103 @@
+"""The `irace` command in an exported folder, and the target runner."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT, SCRIPTS, command
+
+import autonsga
+from autonsga.indicators import relative_hypervolume
+from autonsga.irace.environment import installed
+from autonsga.problems.names import resolve_one
+from autonsga.tuning.exporting import export
+from autonsga.tuning.scenario import Scenario
+
+SHORT = {"nbIterations": 2, "minNbSurvival": 2}
+
+
+def stock_irace(folder, *options):
+    prefix = installed()
+    done = subprocess.run(
+        [prefix / "lib/R/library/irace/bin/irace", "--scenario", folder / "scenario.txt", *options],
+        cwd=folder.parent,
+        env=os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "Best configurations as commandlines" in done.stdout, done.stderr
+    return done.stdout
+
+
+def runner(*arguments, **options):
+    return command(*arguments, program="autonsga-target-runner", **options).stdout
+
+
+def test_a_race_on_the_users_problem_with_their_operator(here):
+    shutil.copy(ROOT / "examples" / "beam.py", here)
+    shutil.copy(ROOT / "examples" / "own_operator.py", here)
+    (here / "own.toml").write_text(
+        'problems = ["WFG4:k=4,l=6", "beam.py:problem"]\ntest_problems = ["ZDT1"]\nplugins = ["own_operator.py"]\n'
+        'budget = 60\nevaluations = 300\n[parameters]\nmutation = "gaussian"\n'
+        "[irace]\nnbIterations = 2\nminNbSurvival = 2\n"
+    )
+    command("scenario", "own.toml", "--out", "for irace")
+    command("scenario", "own.toml", "--out", "for irace", fails="is not empty")
+    printed = stock_irace(here / "for irace", "--parallel", "2")
+    assert "--gaussianDeviation" in printed and "Testing results" in printed
+
+
+def test_a_race_in_the_full_space(tmp_path):
+    scenario = Scenario(None, {"problems": ["ZDT1", "MW2"], "evaluations": 150, "budget": 300, "irace": SHORT})
+    export(scenario, tmp_path / "out")
+    assert int(re.findall(r"# experimentsUsed: (\d+)", stock_irace(tmp_path / "out"))[-1]) > 140
+    again = Scenario(tmp_path / "out" / "scenario.txt", {})
+    assert (again.problems, again.budgets, again.irace) == (scenario.problems, scenario.budgets, scenario.irace)
+    assert again.space.configuration(again.starts()[1]) == scenario.space.configuration(scenario.starts()[1])
+
+
+def test_whole_steps_give_the_race_that_single_runs_give(tmp_path):
+    tiny = {"nbIterations": 1, "minNbSurvival": 2, "firstTest": 2, "mu": 2}
+    export(Scenario(None, {"problems": "WFG4", "space": "paper", "budget": 10, "irace": tiny}), tmp_path)
+
+    def steps():
+        """The instance, the survivors, the best and its cost."""
+        return re.findall(r"^\|.\|((?:[ \d.]+\|){4})", stock_irace(tmp_path, "--bound-max", "60"), re.MULTILINE)
+
+    together = steps()
+    (tmp_path / "autonsga.R").write_text("")
+    assert together and steps() == together
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"), [({}, ["--max-time", "1", "--bound-max", "1"]), ({"elitist": False}, [])]
+)
+def test_a_race_by_time_and_one_that_is_not_elitist(tmp_path, settings, options):
+    given = {"problems": "ZDT1", "space": "paper", "budget": 100, "evaluations": 5000, "irace": SHORT | settings}
+    export(Scenario(None, given), tmp_path)
+    assert "Iteration 2 of 2" in stock_irace(tmp_path, *options)
+
+
+def test_the_runner_takes_auto_a_bound_after_the_instances_flags_and_a_wish_for_the_time():
+    result = autonsga.run("WFG4", "auto", seed=7, evaluations=400)
+    printed = runner(1, 1, 7, "WFG4", "--evaluations", 400, 60, "--config", "auto", "--print-time", "yes")
+    cost, seconds = map(float, printed.split())
+    assert cost == relative_hypervolume(result.objectives, resolve_one("WFG4").true_front()) and 0 < seconds <= 60
+
+
+def test_the_runner_serves_every_kind_of_name(here):
+    (here / "data").mkdir()
+    (here / "data" / "two bags.in").write_text("3 2\n4\n2 5 1\n2 1 5\n2 3 3\n")
+    (here / "data" / "own.py").write_text(
+        "import autonsga\nproblem = autonsga.Problem(lambda x: (x[0], 1 - x[0] + x[1]), [(0, 1)] * 2)"
+    )
+    names = ["./Instances/RE21", "flowshop:n=6,machines=3", "data/knapsack:two%20bags.in", "data/own.py", "pymoo:zdt1"]
+    requests = "".join(f"1 1 1 {name} --evaluations 200\n" for name in names) + "\n"
+    done = subprocess.run(
+        [SCRIPTS / "autonsga-target-runner", "--serve", "1"], input=requests, capture_output=True, text=True
+    )
+    costs = [float(line.split()[0]) for line in done.stdout.splitlines()]
+    assert len(costs) == len(names) and not done.stderr, done.stderr
+    assert costs[0] == float(runner(1, 1, 1, "RE21", "--evaluations", 200)) and costs[2] == pytest.approx(0)
