@@ -97,6 +97,8 @@ class _File:
         for number, whole in enumerate(self.lines, 1):
             if not (line := whole.partition("#")[0].strip()):
                 continue
+            if "&&" in line or "||" in line:  # irace 3 took them, and irace 4 wants them single
+                line = self.lines[number - 1] = line.replace("&&", "&").replace("||", "|")
             with self.at(number):
                 if line.lower() in ("[forbidden]", "[global]"):
                     section = line.lower()

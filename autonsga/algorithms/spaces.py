@@ -196,7 +196,8 @@ class _Tree:
         if declaration.space in SPACES[: SPACES.index(self.space) + 1]:
             return True
         # Every space needs the operators for other variables than reals.
-        return declaration.space == "full" and not (choice.suits(ORDINARY) and declaration.suits(ORDINARY))
+        suited = [one for one in (ORDINARY, *self.situations) if choice.suits(one) and declaration.suits(one)]
+        return declaration.space == "full" and bool(suited) and ORDINARY not in suited
 
     def _is_tuned(self, choice: Choice, declaration: Declaration) -> bool:
         if declaration.space == "full" and not self._holds(choice, declaration):

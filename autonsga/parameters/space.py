@@ -63,6 +63,13 @@ class Dimension(NamedTuple):
         value = low * (high / low) ** share if self.log else low + share * (high - low)
         return self.nearest(math.floor(value) if self.kind == "i" else value)
 
+    def share_of(self, value: float) -> float:
+        """The inverse of `at` for a range. A whole number stands in the middle of the shares that give it."""
+        low, high = map(float, self.domain)
+        if self.kind == "i":
+            value, high = value + 0.5, high + 1
+        return math.log(value / low) / math.log(high / low) if self.log else (value - low) / (high - low)
+
     def nearest(self, value: Any) -> Value:
         if isinstance(self.domain, Levels):
             try:

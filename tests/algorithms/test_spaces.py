@@ -113,5 +113,5 @@ def test_a_space_holds_what_suits_one_of_its_problems(tree):
     assert domains("full", ORDINARY, size=[2, 3])["size"] == (2, 3)
     assert "model" not in domains("extended", UNUSUAL)["leaf"] and "swap" not in domains("paper")
     assert domains("paper", BITS)["swap"] == ("bit",) and domains("paper", BITS, ORDINARY)["swap"] == ("real", "bit")
-    with pytest.raises(UserError, match='no effect.*space = "full"'):
+    with pytest.raises(UserError, match=r'no effect.*space = "full"'):
         domains("extended", size=2)

@@ -17,7 +17,7 @@ if.rate "--crossoverProbability " r (0, 1)
 tiny "--mutationProbability " r,log (0.000001, 0.00004)
 off "--offspringPopulationSize " c (1, 5, 10, 60, 100)
 as_text "--selectionTournamentSize " i (2, 10) | off > 5
-as_number "--swarmSize " i (2, 10) | as.numeric(off) %% 20 == 0 || off %in% 4:6
+as_number "--swarmSize " i (2, 10) | as.numeric(off) %% 20 == 0 | off %in% 4:6
 repair "--crossoverRepairStrategy " c (random, round) | cross.over != "SBX"
 negated "--mutation " c (uniform, polynomial) | !repair %in% c("round")
 unknown "--mutationRepairStrategy " c (random, round) | !(repair == "round") | is.na(lambda) & -2^2 < -3
@@ -59,12 +59,12 @@ def test_what_irace_would_refuse_for_its_form_is_mended(tmp_path):
     text = (
         '\ufeffkind\t"--mutation"\tC (uniform, polynomial, nonUniform)\r\n\r\n'
         'rate "--mutationProbability " r, log(0.01, 1) | kind == "uniform"  # once\r\n'
-        'rate "--mutationProbability " r,log (0.01, 1) | kind == "polynomial"'
+        'rate "--mutationProbability " r,log (0.01, 1) | kind == "polynomial" && TRUE'
     )
     (tmp_path / "saved.txt").write_bytes(text.encode())
     assert parameter_text(load_space(tmp_path / "saved.txt")) == (
         'kind "--mutation " c (uniform, polynomial, nonUniform)\n\n'
-        'rate "--mutationProbability " r,log (0.01, 1) | kind == "uniform" | kind == "polynomial"\n\n'
+        'rate "--mutationProbability " r,log (0.01, 1) | kind == "uniform" | kind == "polynomial" & TRUE\n\n'
     )
 
 

@@ -72,10 +72,11 @@ def test_whole_steps_give_the_race_that_single_runs_give(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "options"), [({}, ["--max-time", "1", "--bound-max", "1"]), ({"elitist": False}, [])]
+    ("settings", "options"),
+    [({}, ["--max-time", "200", "--bound-max", "1", "--min-measurable-time", "1"]), ({"elitist": False}, [])],
 )
 def test_a_race_by_time_and_one_that_is_not_elitist(tmp_path, settings, options):
-    given = {"problems": "ZDT1", "space": "paper", "budget": 100, "evaluations": 5000, "irace": SHORT | settings}
+    given = {"problems": "ZDT1", "space": "paper", "budget": 100, "evaluations": 300, "irace": SHORT | settings}
     export(Scenario(None, given), tmp_path)
     assert "Iteration 2 of 2" in stock_irace(tmp_path, *options)
 

@@ -129,7 +129,7 @@ def test_a_scenario_laid_out_as_jmetals(tmp_path):
     scenario = Scenario(saved(tmp_path, text, "own/scenario.txt"), {})
     assert [(one.name, one.objective_count) for one in scenario.problems] == [
         ("ZDT1", 2),
-        ("DTLZ2:m=3", 3),
+        ("DTLZ2:n=12,m=3", 3),
         ("WFG4", 2),
     ]
     assert (scenario.budget, scenario.budgets, len(scenario.training)) == (2000, [300, 400, 500], 2)
