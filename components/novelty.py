@@ -1,15 +1,193 @@
-"""Novelties may replace `children` that repeat a design. They return how many are left: fewer ends the run."""
+"""Novelties repair the `children`, and may replace those that repeat a design.
 
+They return how many children are left: fewer than were asked for ends the run.
+"""
+
+import numpy as np
+
+from autonsga.components.bits import neighbour, other_category
+from autonsga.components.discrete import blocks_of
+from autonsga.components.initialisation import between
+from autonsga.components.permutations import SWAP, move, reverse
+from autonsga.components.seen import COUNT, seen_designs
+from autonsga.engine.population import GENERATIONS, HALTED
 from autonsga.engine.state import Run, pass_through
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
+from autonsga.native.maths import clamp, copy
+from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Role
+from autonsga.parameters.situation import ORDERED, PERMUTATION, REAL
 
 novelty = Role("novelty", writes=("children",))
-NOVELTY = Choice("repeatedDesigns", novelty, default="allowed", help="Whether a design may be evaluated twice")
+NOVELTY = Choice("repeatedDesigns", novelty, default="neverIfDiscrete", help="Whether a design may be evaluated twice")
+# A repeat is bred again from the same parents, then changed step by step, then drawn at random.
+BRED, NUDGED, DRAWN = 4, 20, 36
+# After that, a finite space is gone through in order. Only a repair can keep a search failing for this much longer.
+PATIENCE = 20_000
 
 
-@novelty("allowed", space="paper")
+@novelty("neverIfDiscrete", space="paper")
+def never_if_discrete(run: Run, selection: Step, variation: Step) -> Step:
+    """As `never` if any variable is discrete and the problem is not noisy, and otherwise as `allowed`."""
+    if run.problem.noisy or (run.problem.encoding.kinds == REAL).all():
+        return _repeating(run)
+    return _without_repeats(run, variation)
+
+
+@novelty("allowed", space="none")
 def allowed(run: Run, selection: Step, variation: Step) -> Step:
     """Evaluate every child."""
-    repair = run.problem.repair_step(run.worktable())
-    return run.idle if repair is None else run.sequence([repair, run.kernel(pass_through)])
+    return _repeating(run)
+
+
+@novelty("never", space="none")
+def never(run: Run, selection: Step, variation: Step) -> Step:
+    """Replace each child that repeats an earlier design, and end the run when no design is left."""
+    return _without_repeats(run, variation)
+
+
+def _repair(run: Run) -> Step:
+    return run.problem.repair_step(run.worktable()) or run.idle
+
+
+def _repeating(run: Run) -> Step:
+    repair = _repair(run)
+    return run.idle if repair is run.idle else run.sequence([repair, run.kernel(pass_through)])
+
+
+def _without_repeats(run: Run, variation: Step) -> Step:
+    encoding, seen = run.problem.encoding, seen_designs(run)
+    run.memory["on adoption"] = seen.add
+    free = np.flatnonzero(encoding.upper - encoding.lower > np.where(encoding.kinds == REAL, 0, 1)).astype(np.uint32)
+    space = {"kinds": encoding.kinds, "blocks": blocks_of(run), "free": free}
+    cursor = run.keep("next design", lambda: np.append(_first_design(run), 0.0))
+    return run.kernel(
+        replace_repeats,
+        is_new=seen.is_new_step(run, adds=True),
+        repair=_repair(run),
+        breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.variable_count + run.lineage.size)),
+        nudge=run.kernel(nudge, **space),
+        draw=run.kernel(draw),
+        take_next=run.kernel(take_next, cursor=cursor, **space) if encoding.design_count < np.inf else run.kernel(draw),
+        design_count=float(encoding.design_count),
+        tally=seen.tally,
+    )
+
+
+def _first_design(run: Run) -> Vector:
+    encoding = run.problem.encoding
+    genes = np.where(encoding.kinds == REAL, encoding.lower, encoding.lower + 0.5)
+    for block in encoding.permutations:
+        genes[block] = np.arange(block.stop - block.start)
+    return genes
+
+
+@kernel
+def replace_repeats(
+    stop: int,
+    is_new: Step,
+    repair: Step,
+    breed_again: Step,
+    nudge: Step,
+    draw: Step,
+    take_next: Step,
+    design_count: float,
+    tally: Counts,
+    counters: Counts,
+) -> int:
+    repair.run(0, stop)
+    for row in range(stop):
+        attempt = NUDGED if counters[GENERATIONS] == 0 else 0
+        while not (counters[HALTED] or is_new.run(row, row + 1)):
+            if tally[COUNT] >= design_count or attempt > PATIENCE + tally[COUNT]:
+                return row
+            if attempt < BRED:
+                breed_again.run(row, stop)
+            elif attempt < NUDGED:
+                nudge.run(row, row + 1)
+            elif attempt < DRAWN:
+                draw.run(row, row + 1)
+            elif not take_next.run(row, row + 1):
+                return row
+            repair.run(row, row + 1)
+            attempt += 1
+    return 0 if counters[HALTED] else stop
+
+
+@kernel
+def breed_again(start: int, stop: int, variation: Step, offspring: Matrix, lineage: Matrix, kept: Vector) -> None:
+    """Make row `start` anew. A variation makes pairs, so the other child of the pair is put back."""
+    sibling, width = start ^ 1, offspring.shape[1]
+    if sibling < stop:
+        copy(offspring[sibling], kept)
+        copy(lineage[sibling], kept[width:])
+    variation.run(start & ~1, min((start | 1) + 1, stop))
+    if sibling < stop:
+        copy(kept[:width], offspring[sibling])
+        copy(kept[width : width + lineage.shape[1]], lineage[sibling])
+
+
+@kernel
+def nudge(
+    children: Matrix, kinds: Indices, blocks: IndexMatrix, free: Indices, lower: Vector, upper: Vector, rng: Words
+) -> None:
+    """Change one gene that is `free` to change, as little as its kind allows."""
+    if len(free) == 0:
+        return
+    genes, site = children[0], free[below(rng, len(free))]
+    if kinds[site] == REAL:
+        step = 0.1 * (uniform(rng) - 0.5) * (upper[site] - lower[site])
+        genes[site] = clamp(genes[site] + step, lower[site], upper[site])
+    elif kinds[site] == ORDERED:
+        genes[site] = neighbour(genes[site], lower[site], upper[site], rng)
+    elif kinds[site] != PERMUTATION:
+        genes[site] = other_category(genes[site], upper[site], rng)
+    for block in range(len(blocks)):
+        if blocks[block, 0] <= site < blocks[block, 1]:
+            move(genes[blocks[block, 0] : blocks[block, 1]], SWAP, rng)
+
+
+@kernel
+def draw(children: Matrix, lower: Vector, upper: Vector, rng: Words) -> int:
+    for gene in range(len(lower)):
+        children[0, gene] = between(lower[gene], upper[gene], uniform(rng))
+    return 1
+
+
+@helper
+def next_permutation(genes: Vector) -> bool:
+    """Go on in lexicographic order. After the last comes the first again, and then the answer is False."""
+    pivot = len(genes) - 2
+    while pivot >= 0 and genes[pivot] > genes[pivot + 1]:
+        pivot -= 1
+    if pivot >= 0:
+        larger = len(genes) - 1
+        while genes[larger] < genes[pivot]:
+            larger -= 1
+        genes[pivot], genes[larger] = genes[larger], genes[pivot]
+    reverse(genes[pivot + 1 :])
+    return pivot >= 0
+
+
+@kernel
+def take_next(
+    children: Matrix, cursor: Vector, kinds: Indices, blocks: IndexMatrix, free: Indices, lower: Vector, upper: Vector
+) -> int:
+    """Give the child the design at the `cursor`, and count on like an odometer. Its last entry marks the end."""
+    width = len(lower)
+    if cursor[width]:
+        return 0
+    copy(cursor[:width], children[0])
+    for turn in range(len(free)):
+        site = free[turn]
+        if kinds[site] != PERMUTATION:
+            cursor[site] += 1.0
+            if cursor[site] < upper[site]:
+                return 1
+            cursor[site] = lower[site] + 0.5
+    for block in range(len(blocks)):
+        if next_permutation(cursor[blocks[block, 0] : blocks[block, 1]]):
+            return 1
+    cursor[width] = 1.0
+    return 1

@@ -86,6 +86,11 @@ class Encoding:
         return bool((self._rules == PLAIN).all())
 
     @cached_property
+    def has_finer_genes(self) -> bool:
+        """Whether different genes can stand for the same design, even after the `rounding_step`."""
+        return bool((self.kinds == ORDERED).any() or (self._rules == LOGARITHMIC).any())
+
+    @cached_property
     def design_count(self) -> float:
         """How many different designs there are: a whole number, or infinity if no run could try them all."""
         if ((self.kinds == REAL) & (self.lower < self.upper)).any():

@@ -1,0 +1,215 @@
+"""Operators for permutations.
+
+A crossover writes to `child` what it makes of `first` and `second`, and is run again with the parents exchanged.
+`cuts` are the same both times. A mutation changes each permutation of its `children` in place.
+"""
+
+import numpy as np
+
+from autonsga.engine.python import writing_genes
+from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
+from autonsga.native.random import below, uniform
+from autonsga.native.step import Step
+from autonsga.parameters.declaration import Role
+from autonsga.problems.decoding import is_permutation
+
+permutation_crossover = Role("permutation crossover")
+permutation_mutation = Role("permutation mutation", writes=("children",), adapter=writing_genes(inside=True))
+# The lines of a crossover's `table`. Those from SCRATCH on are its own.
+FIRST, SECOND, CHILD, SCRATCH = range(4)
+TABLE_LINES = SCRATCH + 7
+INVERSION, INSERTION, SWAP, SCRAMBLE = range(4)
+
+
+@kernel
+def cross_permutations(
+    children: Matrix, blocks: IndexMatrix, operator: Step, table: IndexMatrix, cuts: Indices, rng: Words
+) -> None:
+    """Cross each permutation of two rows. The operator's `stop` is the permutation's size."""
+    for block in range(len(blocks)):
+        one, other = children[0][blocks[block, 0] : blocks[block, 1]], children[1][blocks[block, 0] : blocks[block, 1]]
+        size = len(one)
+        # The operators use genes as indices.
+        if not (is_permutation(one, table[SCRATCH]) and is_permutation(other, table[SCRATCH])):
+            continue
+        low, high = two_places(size, rng)
+        cuts[0], cuts[1] = min(low, high), max(low, high) + 1
+        for place in range(size):
+            table[FIRST, place], table[SECOND, place] = np.int32(one[place]), np.int32(other[place])
+        operator.run(0, size)
+        for place in range(size):
+            one[place] = np.int32(table[CHILD, place])
+            table[FIRST, place], table[SECOND, place] = table[SECOND, place], table[FIRST, place]
+        operator.run(0, size)
+        for place in range(size):
+            other[place] = np.int32(table[CHILD, place])
+
+
+@helper
+def two_places(size: int, rng: Words) -> tuple[int, int]:
+    """Different ones, if there are two."""
+    first, second = below(rng, size), below(rng, size - 1)
+    return first, min(second + (second >= first), size - 1)
+
+
+@helper
+def find_places(order: Indices, places: Indices) -> None:
+    for place in range(len(order)):
+        places[order[place]] = place
+
+
+@permutation_crossover("OX")
+@kernel
+def order_crossover(stop: int, table: IndexMatrix, cuts: Indices) -> None:
+    """Keep a stretch of one parent, and go on after it with the other items in the other's order (Davis, 1985)."""
+    first, second, child = table[FIRST][:stop], table[SECOND][:stop], table[CHILD]
+    is_free, rest, begin, end = table[SCRATCH], table[SCRATCH + 1], np.int64(cuts[0]), np.int64(cuts[1])
+    for item in range(stop):
+        is_free[item] = 1
+    for place in range(begin, end):
+        child[np.uint64(place)] = first[np.uint64(place)]
+        is_free[first[np.uint64(place)]] = 0
+    count = np.uint64(0)
+    for turn in range(end, end + stop):
+        item = second[np.uint64(turn if turn < stop else turn - stop)]
+        rest[count] = item
+        count += is_free[item]
+    for turn in range(stop - end):
+        child[np.uint64(end + turn)] = rest[turn]
+    for place in range(begin):
+        child[place] = rest[np.uint64(stop - end + place)]
+
+
+@permutation_crossover("PMX")
+@kernel
+def partially_mapped(stop: int, table: IndexMatrix, cuts: Indices) -> None:
+    """Swap items of one parent until a stretch of it matches the other (Goldberg and Lingle, 1985)."""
+    first, second, child, places = table[FIRST], table[SECOND], table[CHILD][:stop], table[SCRATCH]
+    for place in range(stop):
+        child[place] = second[place]
+    find_places(child, places)
+    for place in range(cuts[0], cuts[1]):
+        wanted, displaced = first[place], child[place]
+        child[places[wanted]], child[place] = displaced, wanted
+        places[displaced], places[wanted] = places[wanted], place
+
+
+@permutation_crossover("CX")
+@kernel
+def cycle_crossover(stop: int, table: IndexMatrix) -> None:
+    """Take the cycles of places from each parent in turn, so every item is where a parent has it (Oliver, 1987)."""
+    first, second, child, places = table[FIRST][:stop], table[SECOND], table[CHILD], table[SCRATCH]
+    find_places(first, places)
+    for place in range(stop):
+        child[place] = stop
+    source = FIRST
+    for start in range(stop):
+        if child[start] == stop:
+            place = np.uint32(start)
+            while child[place] == stop:
+                child[place] = table[source, place]
+                place = places[second[place]]
+            if first[start] != second[start]:
+                source = FIRST + SECOND - source
+
+
+@permutation_crossover("edgeRecombination")
+@kernel
+def edge_recombination(stop: int, table: IndexMatrix, rng: Words) -> None:
+    """Follow the parents' edges: a shared one first, then the one to the item with the fewest left (Whitley, 1991)."""
+    child, unused, places, degrees = table[CHILD], table[SCRATCH], table[SCRATCH + 1], table[SCRATCH + 2]
+    neighbours = table[SCRATCH + 3 :]
+    for parent in range(2):
+        for place in range(stop):
+            item, following = table[parent, place], table[parent, place + 1 if place + 1 < stop else 0]
+            neighbours[2 * parent, item], neighbours[2 * parent + 1, following] = following, item
+    for item in range(stop):
+        unused[item], places[item], degrees[item] = item, item, 4
+    item = np.int64(table[FIRST, 0])
+    for place in range(stop):
+        child[place], left = item, stop - place - 1
+        unused[places[item]], places[unused[left]] = unused[left], places[item]
+        places[item] = stop
+        for side in range(4):
+            degrees[neighbours[side, item]] -= 1
+        best, least = np.int64(unused[below(rng, left)]), 99.0
+        for side in range(4):
+            other = neighbours[side, item]
+            if places[other] != stop:
+                is_shared = side < 2 and (other == neighbours[2, item] or other == neighbours[3, item])
+                cost = uniform(rng) + (0.0 if is_shared else 1.0 + degrees[other])
+                if cost < least:
+                    best, least = np.int64(other), cost
+        item = best
+
+
+@helper
+def reverse(genes: Vector) -> None:
+    for place in range(len(genes) // 2):
+        mirror = np.uint64(len(genes) - 1 - place)
+        genes[place], genes[mirror] = genes[mirror], genes[place]
+
+
+@helper
+def move(genes: Vector, kind: int, rng: Words) -> None:
+    source, target = two_places(len(genes), rng)
+    stretch = genes[min(source, target) : max(source, target) + 1]
+    last = len(stretch) - 1
+    if kind == INVERSION:
+        reverse(stretch)
+    elif kind == SWAP:
+        stretch[0], stretch[last] = stretch[last], stretch[0]
+    elif kind == SCRAMBLE:
+        for place in range(1, len(stretch)):
+            other = below(rng, place + 1)
+            stretch[place], stretch[other] = stretch[other], stretch[place]
+    else:
+        item = genes[source]
+        if source < target:
+            for place in range(last):
+                stretch[place] = stretch[place + 1]
+        else:
+            for turn in range(last):
+                stretch[np.uint64(last - turn)] = stretch[np.uint64(last - turn - 1)]
+        genes[target] = item
+
+
+@helper
+def move_each(children: Matrix, blocks: IndexMatrix, kind: int, rng: Words) -> None:
+    for block in range(len(blocks)):
+        move(children[0][blocks[block, 0] : blocks[block, 1]], kind, rng)
+
+
+@permutation_mutation("inversion")
+@kernel
+def inversion(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
+    """Reverse a stretch. That changes two edges, so it suits a tour."""
+    move_each(children, blocks, INVERSION, rng)
+
+
+@permutation_mutation("insertion")
+@kernel
+def insertion(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
+    """Move one item to another place. The rest keep their order, so it suits a schedule."""
+    move_each(children, blocks, INSERTION, rng)
+
+
+@permutation_mutation("swap")
+@kernel
+def swap(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
+    """Exchange two items. The rest keep their places, so it suits an assignment."""
+    move_each(children, blocks, SWAP, rng)
+
+
+@permutation_mutation("scramble")
+@kernel
+def scramble(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
+    """Shuffle a stretch."""
+    move_each(children, blocks, SCRAMBLE, rng)
+
+
+@permutation_mutation("anyMove")
+@kernel
+def any_move(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
+    """An inversion, an insertion or a swap, with equal chances."""
+    move_each(children, blocks, below(rng, SCRAMBLE), rng)
