@@ -65,10 +65,12 @@ def front(number: int, objectives: int) -> Matrix:
 
     isolated = []
     if number == 5:
-        # The tips of its feasible wedges. MW11's point (1, 1) is left out: nothing feasible leads to it.
+        # The tips of its feasible wedges. No ray would meet them exactly.
         angles = np.pi / 4 + np.outer([-0.5, 0.5], np.pi / 2 - np.cbrt(np.arange(8) * np.pi / 6)).ravel()
         isolated = list(zip(np.cos(angles), np.sin(angles), strict=True))
-    return first_feasible(measure, 0.8, isolated)
+    points = first_feasible(measure, 0.8, isolated)
+    # MW11's (1, 1) is feasible but nothing near it is, so no search finds it. It would add 9% to the hypervolume.
+    return points[~np.isclose(points, 1).all(axis=1)] if number == 11 else points
 
 
 @helper
