@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from autonsga.common import limits
+from autonsga.components import adaptive, standing  # noqa: F401  (adaptive declares a variation)
 from autonsga.components import archive as archives
-from autonsga.components import standing
 from autonsga.components.constraints import CONSTRAINT_HANDLING, CONSTRAINT_SCALING
 from autonsga.components.discrete import DISCRETE_VARIATION, with_discrete_genes
 from autonsga.components.evaluation import evaluation as evaluation_role
+from autonsga.components.exploration import EXPLORATION
 from autonsga.components.initialisation import INITIALISATION
 from autonsga.components.mating import MATING
 from autonsga.components.novelty import NOVELTY
@@ -53,6 +54,7 @@ class EvolutionaryAlgorithm:
         variation: Any = VARIATION.default,
         discrete_variation: Any = DISCRETE_VARIATION.default,
         screening: Any = SCREENING.default,
+        exploration: Any = EXPLORATION.default,
         novelty: Any = NOVELTY.default,
         constraint_scaling: Any = CONSTRAINT_SCALING.default,
         constraint_handling: Any = CONSTRAINT_HANDLING.default,
@@ -74,6 +76,7 @@ class EvolutionaryAlgorithm:
         self.variation = VARIATION.role.adopt(variation)
         self.discrete_variation = DISCRETE_VARIATION.role.adopt(discrete_variation)
         self.screening = SCREENING.role.adopt(screening)
+        self.exploration = EXPLORATION.role.adopt(exploration)
         self.novelty = NOVELTY.role.adopt(novelty)
         self.constraint_scaling = CONSTRAINT_SCALING.role.adopt(constraint_scaling)
         self.constraint_handling = CONSTRAINT_HANDLING.role.adopt(constraint_handling)
@@ -117,7 +120,8 @@ class EvolutionaryAlgorithm:
             initialisation=with_discrete_genes(run, self.initialisation),
             selection=selection,
             variation=variation,
-            screening=run.build(self.screening, selection=selection, variation=variation),
+            exploration=run.build(self.exploration),
+            screening=run.build(self.screening, variation=variation),
             novelty=run.build(self.novelty, selection=selection, variation=variation),
         )
         schedule, ending = run.build(self.schedule), run.build(termination)

@@ -22,6 +22,7 @@ def propose(
     initialisation: Step,
     selection: Step,
     variation: Step,
+    exploration: Step,
     screening: Step,
     novelty: Step,
     population_size: int,
@@ -35,9 +36,9 @@ def propose(
         initialisation.run(0, children)
     else:
         children = min(offspring_size, stop)
-        selection.run(0, children + (children & 1))
-        variation.run(0, children)
-        screening.run(0, children)
+        if not (exploration.run(0, children) or screening.run(0, children)):
+            selection.run(0, children + (children & 1))
+            variation.run(0, children)
     if counters[HALTED]:
         return 0
     new = novelty.run(0, children)

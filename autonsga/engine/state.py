@@ -32,6 +32,11 @@ def pass_through(stop: int) -> int:
 
 
 @kernel
+def decline() -> int:
+    return 0
+
+
+@kernel
 def in_turn(start: int, stop: int, first: Step, second: Step) -> int:
     first.run(start, stop)
     return second.run(start, stop)
@@ -76,6 +81,7 @@ class Run:
     orders: IndexMatrix | None = None
     child_rank: Indices | None = None  # 0 for each child that nothing in the population strictly dominates
     archive: Any = None
+    front: Any = None
 
     def __init__(
         self,
@@ -119,6 +125,7 @@ class Run:
         self.work, self.sites = np.empty((WORK_LINES, values + 8)), np.empty(max(values + 8, DIGIT_VALUES), np.uint32)
         self.spare: IndexMatrix = np.empty((2, 2 * self.rows), np.uint32)
         self.idle = compiled_step(pass_through, {})
+        self.declining, self.front = compiled_step(decline, {}), None
         self.learning: list[Step] = []  # run on each generation's children, before any survivor moves
 
     def _allocate_population(self) -> None:
