@@ -54,7 +54,7 @@ BEST_KNOWN = {
     "MW13": (0.581454, [0, 0.01831093], [1.5, 4]),
     "MW14": (0.663427, [0, 0, 0.02294541], [1.5, 1.5, 5.020983]),
 }
-SPARSE = ("MW4", "MW8", "MW9", "MW14")  # those files have too few points to hold the whole hypervolume
+SPARSE = ("MW4", "MW8", "MW9", "MW14")  # those files have few points in three objectives, and lack the tips of MW9
 
 
 def drawn(problem, count=100):

@@ -61,16 +61,18 @@ def front(number: int, objectives: int) -> Matrix:
     def measure(shares: Vector, steps: Vector) -> tuple[Matrix, Matrix]:
         if number in (5, 6, 7, 11):
             shares = np.sin(shares * np.pi / 2)  # evenly along the arc
-        return reduced.measure(np.column_stack([shares * reduced.upper[0], steps]))
+        points, constraints = reduced.measure(np.column_stack([shares * reduced.upper[0], steps]))
+        if number == 11:
+            # (1, 1) is feasible but nothing near it is, so no search finds it. It would hide a piece of the front.
+            constraints[np.isclose(points, 1).all(axis=1)] = 1
+        return points, constraints
 
     isolated = []
     if number == 5:
         # The tips of its feasible wedges. No ray would meet them exactly.
         angles = np.pi / 4 + np.outer([-0.5, 0.5], np.pi / 2 - np.cbrt(np.arange(8) * np.pi / 6)).ravel()
         isolated = list(zip(np.cos(angles), np.sin(angles), strict=True))
-    points = first_feasible(measure, 0.8, isolated)
-    # MW11's (1, 1) is feasible but nothing near it is, so no search finds it. It would add 9% to the hypervolume.
-    return points[~np.isclose(points, 1).all(axis=1)] if number == 11 else points
+    return first_feasible(measure, 0.8, isolated)
 
 
 @helper
