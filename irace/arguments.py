@@ -1,5 +1,6 @@
 """The arguments that irace gives a target runner, of which a line of an instance file is a part."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -51,10 +52,10 @@ class Arguments(NamedTuple):
         return anchored(name[start:], Path(name[:start])) if names_files(name[start:]) else name.rpartition("/")[2]
 
     def front(self, folders: Sequence[Path]) -> Path | None:
-        """The reference front, in the first of these folders that has it, or where jMetal keeps it in them."""
-        name = self.options["--reference-front"]
-        paths = (folder / below / name for folder in folders for below in ("", JMETAL_FRONTS))
-        return next((path for path in paths if path.exists()), None)
+        """The reference front in one of these folders, or else among jMetal's resources in or above them."""
+        resources = (folder / above / JMETAL_FRONTS for folder in folders for above in (".", "..", "../.."))
+        paths = (folder / self.options["--reference-front"] for folder in (*folders, *resources))
+        return next((path for path in paths if os.path.exists(path)), None)
 
 
 def split(line: str) -> list[str]:

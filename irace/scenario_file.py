@@ -161,8 +161,7 @@ class IraceScenario:
                 continue
             front = None
             if name := arguments.options.get("--reference-front"):
-                # jMetal's script links the resources beside its scenarios' folders into the working directory.
-                front = arguments.front([self._folder, self.path.parent, self.path.parent / "..", Path()])
+                front = arguments.front([self._folder, self.path.parent, Path()])
                 if front is None:
                     self._lacking_fronts.append(name)
             yield from (Instance(problem, evaluations, front) for problem in problems)

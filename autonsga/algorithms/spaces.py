@@ -10,11 +10,10 @@ from autonsga.algorithms.families import ALGORITHM
 from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
 from autonsga.files.flags import pairs
-from autonsga.parameters import space as generic
 from autonsga.parameters.conditions import Expression, any_of, one_of
 from autonsga.parameters.declaration import Choice, Declaration, Domain, Integer, Levels, Parameter, Real, Value, walk
 from autonsga.parameters.situation import ORDERED, REAL, Situation
-from autonsga.parameters.space import DIGITS, Dimension
+from autonsga.parameters.space import DIGITS, Dimension, Space
 
 SPACES = ("paper", "extended", "full")  # each holds the components of those before it
 DEFAULT_SPACE = "full"
@@ -22,7 +21,7 @@ DEFAULT_SPACE = "full"
 ORDINARY = Situation(variables=30, objectives=2, constraints=0, kinds=frozenset({REAL}), evaluations=25_000)
 
 
-class ConfigurationSpace(generic.Space):
+class ConfigurationSpace(Space):
     """A space whose labels are the algorithm's flags."""
 
     def configuration(self, point: Mapping[str, Value]) -> Configuration:
@@ -64,9 +63,6 @@ class ConfigurationSpace(generic.Space):
     def sized(self, configuration: Configuration) -> Configuration:
         """A configuration from elsewhere, made to return as many points as those of the space."""
         return configuration.changed({RESULT_SIZE.flag: self.result_size()})
-
-
-Space = ConfigurationSpace
 
 
 def generate(

@@ -28,7 +28,7 @@ def export(scenario: Scenario, out: Path, overwrite: bool = False, workers: int 
         raise UserError(f"irace cannot run in {out.resolve()}, for the backslash in its path. Choose another --out.")
     check_free(out, overwrite)
     with session({}, PILOT_RUNS * scenario.references.count(None), {"workers": workers}) as runner:
-        job = Runs(scenario.problems, scenario.evaluations, scenario.space.result_size())
+        job = Runs(scenario.problems, scenario.budgets, scenario.space.result_size())
         scales = with_scales(job, scenario.references, runner.map)
     files, lines = {}, []
     for place, name in enumerate(distinct(file_name(one.name) for one in scenario.problems)):

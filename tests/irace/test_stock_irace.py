@@ -23,7 +23,7 @@ def stock_irace(folder, *options):
     done = subprocess.run(
         [prefix / "lib/R/library/irace/bin/irace", "--scenario", folder / "scenario.txt", *options],
         cwd=folder.parent,
-        env=os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"},
+        env=os.environ | {"PATH": os.pathsep.join([str(prefix / "bin"), str(SCRIPTS), os.environ["PATH"]])},
         capture_output=True,
         text=True,
     )
@@ -79,6 +79,25 @@ def test_a_race_by_time_and_one_that_is_not_elitist(tmp_path, settings, options)
     given = {"problems": "ZDT1", "space": "paper", "budget": 100, "evaluations": 300, "irace": SHORT | settings}
     export(Scenario(None, given), tmp_path)
     assert "Iteration 2 of 2" in stock_irace(tmp_path, *options)
+
+
+def test_the_manuals_lines_turn_a_scenario_of_jmetals_to_our_runner(tmp_path):
+    added = re.search(r"## From jMetal.*?```r\n(.*?)```", (ROOT / "docs" / "irace.md").read_text(), re.DOTALL)[1]
+    files = {
+        "resources/referenceFrontsCSV/ZDT1.csv": "0,9\n0.25,4\n1,0\n",
+        "instances.txt": "org.uma.jmetal.problem.multiobjective.zdt.ZDT1 --referenceFrontFileName ZDT1.csv"
+        " --maximumNumberOfEvaluations 200\n",
+        "parameters.txt": 'eta "--sbxDistributionIndex " r (5.0, 400.0)\n',
+        "zdt/scenario.txt": 'parameterFile = "../parameters.txt"\ntrainInstancesFile = "../instances.txt"\n'
+        'execDir = "./execdir"\ntargetRunner = "../jmetal.jar"\ntargetRunnerLauncher = "java"\n'
+        'targetCmdline = "-cp {targetRunner} a.B --randomGeneratorSeed {seed} --problemName {instance} '
+        '{targetRunnerArgs}"\nmaxExperiments = 6\n'
+        "nbIterations = 1\nminNbSurvival = 1\nfirstTest = 2\nmu = 2\n" + added,
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert "--sbxDistributionIndex" in stock_irace(tmp_path / "zdt")
 
 
 def test_the_runner_takes_auto_a_bound_after_the_instances_flags_and_a_wish_for_the_time():
