@@ -32,12 +32,12 @@ def progress(calls: Calls, signs: Vector) -> Progress | None:
     if calls.is_feasible.any():
         points = np.where(calls.is_feasible[:, None], calls.objectives * signs, np.nan)
         measure, values = "Hypervolume, % of the final", 100 * hypervolume_shares(points, calls.known + counts)
-        gain = 1 - values[quarter] / 100
+        gain = float(1 - values[quarter] / 100)
         reason = f"Of the front's hypervolume, {percent(gain)} came in {last}."
     elif (calls.violations > 0).any():
         violations = np.where(calls.violations > 0, calls.violations, np.inf)
         measure, values = "Least total violation", np.minimum.accumulate(violations)[calls.known + counts - 1]
-        gain = 1 - values[-1] / values[quarter] if values[-1] < values[quarter] else 0
+        gain = float(1 - values[-1] / values[quarter]) if values[-1] < values[quarter] else 0
         reason = f"The least violation of the constraints is {values[-1]:.4g}, and fell by {percent(gain)} in {last}."
     else:
         return None
