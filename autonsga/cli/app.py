@@ -16,7 +16,7 @@ COMMANDS = {
     "compare": "studies:compare",
     "explain": "tunings:explain",
     "metamodel": "metamodels:app",
-    "indicators": "single:indicators",
+    "indicators": "indicators:indicators",
     "scenario": "tunings:scenario",
     "parameters": "catalogue:parameters",
     "paper": "studies:paper",

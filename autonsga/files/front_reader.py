@@ -34,6 +34,10 @@ class FrontFile(NamedTuple):
     names: list[str]  # empty without a header
     maximize: list[bool]
     remarks: tuple[str, ...] = ()  # how the file was read, where it allows another reading
+    sheet: Sheet | None = None
+    rows: Sequence[int] = ()  # the sheet's row of each of the `points`
+    columns: Sequence[int] = ()  # those of the objectives
+    varied: Sequence[str] = ()  # the columns such as `algorithm` that have several values
 
     @property
     def points(self) -> Matrix:
@@ -82,8 +86,17 @@ def read_front(
     groups = {"": np.arange(len(points))} if pool else _by_label(sheet, free) or _by_gaps(sheet, points, remarks)
     names = [sheet.header[column] for column in columns] if sheet.header else []
     senses = dict(zip(ours, noted.values(), strict=False))
-    runs = {label: points[rows[is_kept[rows]]] for label, rows in groups.items()}
-    return FrontFile(runs, names, [senses.get(column, False) for column in columns], tuple(remarks))
+    kept = {label: rows[is_kept[rows]] for label, rows in groups.items()}
+    return FrontFile(
+        {label: points[rows] for label, rows in kept.items()},
+        names,
+        [senses.get(column, False) for column in columns],
+        tuple(remarks),
+        sheet,
+        np.concatenate(list(kept.values())).tolist(),
+        columns,
+        [sheet.header[column] for column in _matching(sheet, free, GROUP) if len({*sheet.texts(column)} - {""}) > 1],
+    )
 
 
 def _all_of(sheet: Sheet, names: Sequence[str]) -> list[int]:

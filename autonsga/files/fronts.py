@@ -19,23 +19,39 @@ Cells = Matrix | Sequence[Sequence[Any]]
 Columns = Mapping[str, Sequence[Any]]
 
 
+class Tabulated(Protocol):
+    """What a front file needs of an encoding."""
+
+    names: list[str]
+
+    @property
+    def is_plain(self) -> bool: ...
+
+    def cells(self, numbers: Matrix) -> Sequence[Sequence[Any]]: ...
+
+
 class Named(Protocol):
     """What a front file needs of a problem."""
 
     objective_names: list[str]
-    variable_names: list[str]
     signs: Vector
+
+    @property
+    def encoding(self) -> Tabulated: ...
 
 
 def front_files(
     name: str, problem: Named, objectives: Matrix, variables: Cells, more: Columns | None = None
 ) -> dict[str, str]:
-    """The CSV under `name`, and its note if it needs one. The columns in `more` follow the variables."""
-    header = [*problem.objective_names, *problem.variable_names, *(more or {})]
-    if isinstance(variables, np.ndarray) and variables.dtype == float and not more:
+    """The CSV under `name`, and its note if it needs one.
+
+    `variables` are a result's, or rows of cells. The columns in `more` follow them.
+    """
+    header = [*problem.objective_names, *problem.encoding.names, *(more or {})]
+    if isinstance(variables, np.ndarray) and problem.encoding.is_plain and not more:
         rows = "".join([",".join(map(repr, row)) + "\n" for row in np.hstack([objectives, variables]).tolist()])
     else:
-        cells = variables.tolist() if isinstance(variables, np.ndarray) else variables
+        cells = problem.encoding.cells(variables) if isinstance(variables, np.ndarray) else variables
         parts = zip(objectives.tolist(), cells, *(more or {}).values(), strict=True)
         rows = csv_text([*values, *design, *others] for values, design, *others in parts)
     files = {name: csv_text([header]) + rows}

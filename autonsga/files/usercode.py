@@ -5,13 +5,13 @@ import hashlib
 import importlib
 import sys
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from autonsga.common import reading
 from autonsga.common.errors import ObjectiveError, UserError
-from autonsga.common.system import read_text
+from autonsga.common.system import cache_folder, read_text
 
 MODULE_PREFIX = "autonsga_user_"
 
@@ -31,6 +31,9 @@ class Source(NamedTuple):
         return str(Path(self.path).parent)
 
 
+_modules: dict[Source, ModuleType] = {}
+
+
 def read_source(path: str | Path) -> Source:
     absolute = Path(path).expanduser().absolute()
     text = read_text(Path(path).expanduser(), "Python file")
@@ -42,13 +45,14 @@ def _neighbours(folder: Path, text: str) -> tuple[tuple[str, str], ...]:
     waiting: list[str | bytes] = [text]
     while waiting:
         for name in _imports(waiting.pop()) - digests.keys() - {"autonsga"}:
-            contents = [
-                file.read_bytes() for file in sorted([*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")])
-            ]
-            if contents:
+            if contents := _contents(folder, name):
                 digests[name] = hashlib.sha256(b"\0".join(contents)).hexdigest()
                 waiting += contents
     return tuple(sorted(digests.items()))
+
+
+def _contents(folder: Path, module: str) -> list[bytes]:
+    return [file.read_bytes() for file in sorted([*folder.glob(f"{module}.py"), *folder.glob(f"{module}/**/*.py")])]
 
 
 def _imports(text: str | bytes) -> set[str]:
@@ -87,24 +91,38 @@ def execute(source: Source) -> ModuleType:
     # The folder is first while the file loads, as for a script. After that it must not shadow our own imports.
     sys.path.insert(0, source.folder)
     try:
-        return _run(source)
+        if source not in _modules or reading.is_stale(source.path):
+            _modules[source] = _run(source)
+        return _modules[source]
     finally:
         sys.path.remove(source.folder)
-        sys.path += [source.folder] * (source.folder not in sys.path)
+        if source.folder not in sys.path:
+            sys.path.append(source.folder)
 
 
-@cache
 def _run(source: Source) -> ModuleType:
     module = ModuleType(MODULE_PREFIX + hashlib.sha256(repr(source).encode()).hexdigest()[:16])
     module.__file__ = source.path
     sys.modules[module.__name__] = module
     try:
-        exec(compile(source.text, source.path, "exec"), vars(module))
+        _keep_numba_caches_apart(source, module.__name__)
+        with reading.loading(source.path):
+            exec(compile(source.text, source.path, "exec"), vars(module))
     except (UserError, ObjectiveError):
         raise
     except (Exception, SystemExit) as error:
         raise ObjectiveError.caused_by(error, f"{source.path} could not be loaded") from None
     return module
+
+
+def _keep_numba_caches_apart(source: Source, module: str) -> None:
+    """numba's cache names a function's module. Beside the user's file, ours would break their own import of it."""
+    neighbours = (content for name, _ in source.neighbours for content in _contents(Path(source.folder), name))
+    code = b"".join([source.text.encode(), *neighbours])
+    if b"numba" in code and b"cache" in code:
+        import numba
+
+        numba.config.CACHE_DIR = str(cache_folder() / "numba" / module)  # type: ignore[attr-defined]
 
 
 def load_plugins(paths: Iterable[str | Path]) -> None:
