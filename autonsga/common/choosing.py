@@ -36,9 +36,8 @@ def choose(
     rows = _within(columns, len(points), at_most, at_least)
     rows = rows[non_dominated(points[rows])]
     shortfalls = scaled(points)
-    if importance is None:
-        return knee(shortfalls, rows)
-    return int(rows[_least_worst(shortfalls[rows] * importance, shortfalls[rows])])
+    places = knee_places(shortfalls) if importance is None else _by_worst(shortfalls, importance)
+    return int(rows[places[rows].argmin()])
 
 
 def scaled(points: Floats) -> Floats:
@@ -48,22 +47,22 @@ def scaled(points: Floats) -> Floats:
     return (points - front.min(axis=0)) / np.where(width > 0, width, 1)
 
 
-def knee(shortfalls: Floats, rows: NDArray[np.intp]) -> int:
-    """Of these rows, the one where the front bulges most towards the ideal point (Das, 1999).
+def knee_places(shortfalls: Floats) -> NDArray[np.intp]:
+    """Each design's place in an order that starts where the front bulges most towards the ideal point (Das, 1999).
 
-    A straight or hollow front has no such place. It gets the design that balances the objectives.
+    A straight or hollow front has no such knee. Its order starts with the design that balances the objectives.
     """
     front = shortfalls[non_dominated(shortfalls)]
     sums = front.sum(axis=1)
     ends = front.argmax(axis=0)[front.max(axis=0) > 0]
     if (sums.min() <= sums[ends] - LEAST_BULGE).all() and front[sums.argmin()].max() < NEAR_AN_END:
-        return int(rows[shortfalls[rows].sum(axis=1).argmin()])
-    return int(rows[_least_worst(shortfalls[rows], shortfalls[rows])])
+        return shortfalls.sum(axis=1).argsort(kind="stable").argsort()
+    return _by_worst(shortfalls, np.ones(front.shape[1]))
 
 
-def _least_worst(weighted: Floats, shortfalls: Floats) -> int:
-    """Tchebycheff's rule, which unlike a weighted sum can reach every part of a front."""
-    return int(np.lexsort([shortfalls.sum(axis=1), weighted.max(axis=1).round(12)])[0])
+def _by_worst(shortfalls: Floats, importance: Floats) -> NDArray[np.intp]:
+    """Places by Tchebycheff's rule, which unlike a weighted sum can reach every part of a front."""
+    return np.lexsort([shortfalls.sum(axis=1), (shortfalls * importance).max(axis=1).round(12)]).argsort()
 
 
 def _importance(weights: Weights, names: Sequence[str]) -> Floats:

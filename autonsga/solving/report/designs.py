@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.common.choosing import knee, scaled
+from autonsga.common.choosing import knee_places, scaled
 from autonsga.files.csv_text import as_typed
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.solving.report.calls import Calls, floats
@@ -41,15 +41,15 @@ class Front:
         if len(places) * min(len(self), FEWEST_DESIGNS) > MOST_CELLS:
             places = [place for place in places if self.roles[place] != "variable"]
         points = self.objectives * self.signs
-        best = knee(scaled(points), np.arange(len(points)))
+        merits = knee_places(scaled(points))
         room = min(len(points), MOST_DESIGNS, max(FEWEST_DESIGNS, MOST_CELLS // len(places)))
         spread = np.argsort(points[:, 0], kind="stable")[np.linspace(0, len(points) - 1, room).round().astype(int)]
-        kept = {best, *spread.tolist(), *points.argmin(axis=0).tolist(), *points.argmax(axis=0).tolist()}
+        kept = {int(merits.argmin()), *spread.tolist(), *points.argmin(axis=0).tolist(), *points.argmax(axis=0).tolist()}
         with self.path.open(encoding="utf-8", newline="") as file:
             rows = [row for number, row in enumerate(csv.reader(file), -1) if number in kept]
         return {
             "numbers": [row + 1 for row in sorted(kept)],
-            "knee": sorted(kept).index(best),
+            "places": merits[sorted(kept)].tolist(),
             "columns": [self._column(place, [row[place] for row in rows]) for place in places],
             "others": _others(calls),
         }

@@ -10,7 +10,7 @@ from autonsga.native.kernel import Matrix, Vector
 from autonsga.solving.report.calls import Calls, floats
 from autonsga.solving.report.convergence import percent
 
-BINDING_MARGIN = 0.02  # of a constraint's typical size in the first calls
+BINDING_MARGIN = 0.05  # of the room that a constraint typically left in the first calls
 BINS, MOST_VARIABLES, MOST_LABELS = 8, 3, 12
 # Between failure and a side of the best split. Chance alone seldom gives this over many variables and splits.
 LEAST_CHI_SQUARE = 20
@@ -33,7 +33,8 @@ def constraints(names: list[str], equalities: list[str], calls: Calls, on_front:
             finding = "Never met" if violated == 1 else "Met at times" if violated else "Never violated"
             rows.append(Constraint(name, finding, None, violated, calls.least[column]))
             continue
-        sizes = np.abs(calls.early[:, column])
+        early = calls.early[:, column]
+        sizes = -early[early < 0] if (early < 0).any() else early
         margin = BINDING_MARGIN * np.median(sizes) if len(sizes) else 0
         binding = 1.0 if name in equalities else float((on_front[:, column] >= -margin).mean())
         finding = "Binds" if binding >= 0.5 else "Binds in places" if binding else "Does not bind"

@@ -55,8 +55,7 @@ class Designs {
     const varying = this.columns.filter((column) => column.role === "variable" && column.range.low < column.range.high);
     this.axes = new Set([...this.objectives, ...varying].slice(0, Math.max(MOST_AXES, this.objectives.length)));
     this.all = this.selected = front.numbers.map((_, row) => row);
-    this.chosen = front.knee;
-    this.hovered = null;
+    this.clicked = this.hovered = null;
     this.views = []; // each has draw(), and may have mark() for what a hover or a click changes
     this.colourBy(null);
   }
@@ -83,6 +82,8 @@ class Designs {
   update() {
     const limited = this.columns.filter((column) => column.isLimited);
     this.selected = this.all.filter((row) => limited.every((c) => c.values[row] >= c.least && c.values[row] <= c.most));
+    this.knee = nearest(this.selected, (row) => this.places[row], Infinity) ?? this.knee;
+    if (!this.selected.includes(this.clicked)) this.clicked = null;
     for (const view of this.views) view.draw();
     this.mark();
   }
@@ -91,8 +92,13 @@ class Designs {
     for (const view of this.views) view.mark?.();
   }
 
+  // Until a design is clicked, it is the one that `autonsga pick` gives for these limits.
+  get chosen() {
+    return this.clicked ?? this.knee;
+  }
+
   choose(row) {
-    this.chosen = row ?? this.chosen;
+    this.clicked = row;
     this.mark();
   }
 

@@ -150,9 +150,12 @@ class Card {
     const { designs } = this;
     if (this.row === designs.chosen) return;
     const row = (this.row = designs.chosen);
+    if (!designs.selected.length) return byId("design").replaceChildren(html("h3", {}, "No design passes the filters"));
     const parts = [html("h3", {}, designs.title(row))];
-    if (!designs.selected.includes(row)) parts.push(html("p", { class: "quiet" }, "It lies outside the filters."));
-    else if (row === designs.knee) parts.push(html("p", { class: "quiet" }, "The best compromise if all objectives matter alike."));
+    if (row === designs.knee) {
+      const among = designs.selected.length < designs.all.length ? " within the filters," : "";
+      parts.push(html("p", { class: "quiet" }, `The best compromise${among} if all objectives matter alike.`));
+    }
     const titles = { objective: "Objectives", variable: "Variables", constraint: "Constraints", output: "Side outputs" };
     for (const [role, title] of Object.entries(titles)) {
       const pairs = designs.columns.filter((c) => c.role === role).map((column) => [column.name, column.text(row, 6)]);
