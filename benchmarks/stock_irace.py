@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import cli, process, row, side_by_side, table
+import numpy as np
+from measuring import cli, process, row, table
 
 from autonsga.irace.environment import installed
 
@@ -29,13 +30,17 @@ def stock_irace(budget=2000, repeats=3):
     cli("scenario race.toml --out exported --overwrite")
     prefix = installed()
     environment = os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-    tune, stock = side_by_side(
-        lambda seed: cli(f"tune race.toml --seed {seed} --out tuned-{seed}"),
-        lambda seed: process(prefix / "lib/R/library/irace/bin/irace", "--seed", seed, cwd="exported", env=environment),
-        repeats=repeats,
-    )
-    table("Runs", "autonsga tune (s)", "irace (s)", "irace over tune")
-    row(f"{budget:,}", f"{tune:.1f}", f"{stock:.1f}", f"{stock / tune:.2f}")
+    irace = prefix / "lib/R/library/irace/bin/irace"
+    turns = [
+        (
+            cli(f"tune race.toml --seed {seed} --out tuned-{seed}"),
+            process(irace, "--seed", seed, cwd="exported", env=environment),
+        )
+        for seed in range(1, repeats + 1)
+    ]
+    table(f"{budget:,} runs", "autonsga tune (s)", "irace (s)", "irace over tune")
+    for clock, tune, stock in zip(("Wall", "CPU"), *np.median(turns, axis=0), strict=True):
+        row(clock, f"{tune:.1f}", f"{stock:.1f}", f"{stock / tune:.2f}")
 
 
 if __name__ == "__main__":

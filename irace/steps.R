@@ -25,7 +25,9 @@ targetRunnerParallel <- function(experiments, run_one, scenario, ...) {
       path <- tempfile()
       close(fifo(path, "w+"))
       input <- pipe(paste("exec", shQuote(runner), "--serve", scenario$parallel, ">", shQuote(path)), "w")
-      options(autonsga.runner = list(input = input, output = fifo(path, "r", blocking = TRUE)))
+      output <- fifo(path, "r", blocking = TRUE)
+      options(autonsga.runner = list(input = input, output = output))
+      reg.finalizer(globalenv(), function(...) lapply(list(output, input), close), onexit = TRUE) # waits for it
     }
     pipes <- getOption("autonsga.runner")
     options(autonsga.runner = NULL) # an interrupted step leaves its answers in the pipe
