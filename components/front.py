@@ -116,14 +116,10 @@ def count_below(unit: Matrix, size: int, level: float) -> int:
 
 
 @helper
-def within_reference(point: Vector) -> float:
-    """Bring a point that extends the front inside the reference. It then counts for less, the farther out it was."""
-    discount = 1.0
+def within_reference(point: Vector) -> None:
+    """A point that extends the front would move the reference with it, so it counts as lying at the front's end."""
     for objective in range(len(point)):
-        if point[objective] > 1.0:
-            discount /= point[objective]
-            point[objective] = 1.0
-    return discount
+        point[objective] = min(point[objective], 1.0)
 
 
 @kernel
@@ -139,13 +135,13 @@ def score_in_two(stop: int, unit: Matrix, point: Vector, volume: Vector) -> None
         behind = min(point[0] - unit[low, 0], point[1] - unit[low, 1])
         volume[0] = -max(behind, point[0] - unit[low - 1, 0]) if low else -behind
         return
-    discount = within_reference(point)
+    within_reference(point)
     right, level, area = unit[place - 1, 0] if place else REFERENCE, point[1], 0.0
     while place < stop and right > point[0]:
         area += (right - point[0]) * max(unit[place, 1] - level, 0.0)
         right, level = unit[place, 0], max(unit[place, 1], level)
         place += 1
-    volume[0] = discount * (area + max(right - point[0], 0.0) * max(REFERENCE - level, 0.0))
+    volume[0] = area + max(right - point[0], 0.0) * max(REFERENCE - level, 0.0)
 
 
 @kernel
@@ -159,9 +155,8 @@ def score_in_many(stop: int, unit: Matrix, point: Vector, volume: Vector, measur
     if behind >= 0.0:
         volume[0] = -behind
         return
-    discount = within_reference(point)
+    within_reference(point)
     measure.run(0, stop)
-    volume[0] *= discount
 
 
 @helper
