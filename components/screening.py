@@ -1,6 +1,5 @@
 """Screenings may make a generation's children themselves, from many candidates. They return whether they did."""
 
-
 from autonsga.common import limits
 from autonsga.components.candidates import candidate_steps
 from autonsga.components.front import front_of
@@ -23,7 +22,7 @@ def _can_pay(situation: Situation) -> bool:
 
 
 @screening("none", space="paper")
-def unscreened(run: Run, variation: Step) -> Step:
+def unscreened(run: Run, selection: Step, variation: Step) -> Step:
     """Evaluate every child."""
     return run.declining
 
@@ -95,7 +94,9 @@ def unscreened(run: Run, variation: Step) -> Step:
         help="The share of the front around that point",
     ),
 )
-def by_local_model(run: Run, variation: Step, until: int, least: float, most: float, **settings: float) -> Step:
+def by_local_model(
+    run: Run, selection: Step, variation: Step, until: int, least: float, most: float, **settings: float
+) -> Step:
     """Model the points near one of the front, and evaluate the candidates that promise the most hypervolume."""
     if not _can_pay(run.problem.situation(None)) or run.counters[EVALUATIONS] >= until:
         return run.declining

@@ -8,7 +8,7 @@ import sys
 import pytest
 from conftest import ROOT, SCRIPTS
 
-BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(python|sh|toml)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(python|sh|toml|r)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", ["tuning", "irace", "comparing", "components", "python"])

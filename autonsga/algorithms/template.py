@@ -121,7 +121,7 @@ class EvolutionaryAlgorithm:
             selection=selection,
             variation=variation,
             exploration=run.build(self.exploration),
-            screening=run.build(self.screening, variation=variation),
+            screening=run.build(self.screening, selection=selection, variation=variation),
             novelty=run.build(self.novelty, selection=selection, variation=variation),
         )
         schedule, ending = run.build(self.schedule), run.build(termination)
