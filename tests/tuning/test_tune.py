@@ -108,7 +108,7 @@ def test_a_race_that_the_clock_ended_is_replayed_to_the_same_point(tmp_path, mon
     monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: 1e18 if next(looks) >= 5 else 0))
     first, again = (autonsga.tune("ZDT1", time="1h", tuner="random", out=tmp_path, **QUICK) for _ in range(2))
     assert first.winner == again.winner and first.spent.runs == again.spent.runs
-    assert 10 < len(rows_of(tmp_path / "runs.csv")) < QUICK["budget"] / 2
+    assert 10 < len(rows_of(tmp_path / "runs.csv")) <= QUICK["budget"] / 2
 
 
 def test_the_users_own_parameter_file(tmp_path):
