@@ -16,6 +16,7 @@ def importances(record: Record) -> dict[str, float]:
     numbers = list(record.rows_of)
     # A race compares configurations on the same problem and seed, so each is judged against those that ran there.
     _, instance = np.unique([(entry.problem, entry.seed) for entry in record.entries], axis=0, return_inverse=True)
+    instance = instance.reshape(-1)  # numpy 2.0.0 gives a column
     relative = record.percentiles - (np.bincount(instance, record.percentiles) / np.bincount(instance))[instance]
     response = np.array([relative[record.rows_of[number]].mean() for number in numbers])
     values = [dict(record.configurations[number]) for number in numbers]

@@ -1,21 +1,24 @@
 """Which runs stop early, and what they would have cost.
 
-A run's bars follow from runs that ended before it was handed out, so no result depends on the workers.
+A configuration's deficit is the sum, over its runs, of how much more they cost than the elites' runs on the same
+problems. A run stops at a checkpoint if its lag behind the elites' curve takes that deficit past `ROOM`.
+Its bars follow from runs that ended before it was handed out, so no result depends on the workers.
 """
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from autonsga.batch.runs import RunRecord
-from autonsga.native.kernel import Matrix
+from autonsga.batch.runs import CHECKPOINTS, MOMENTS, RunRecord
 from autonsga.tuning.tuners import Trial
 
+# These were chosen by replaying whole races on the WFG, DTLZ and UF problems.
 ELITES = 3  # on each problem
-P = eval(os.environ.get("STOPPING", "{}"))
+ROOM = 2.0  # in standard deviations of an elite's cost
+WEIGHTS = [min(2 * moment / MOMENTS, 1.0) for moment in CHECKPOINTS]  # a slow start says little about the end
+HABIT = 0.6  # how much of a configuration's mean deficit its next run is expected to show
 
 
 class Referee:
@@ -25,9 +28,8 @@ class Referee:
         self._costs: dict[int, list[tuple[int, float]]] = defaultdict(list)  # each configuration's problems and costs
         self._curves: dict[int, dict[int, list[list[float]]]] = defaultdict(dict)  # by problem, then configuration
         self._elites: dict[int, list[int]] = {}
-        self._elite_curves: dict[int, Matrix] = {}
         self._pace: dict[int, list[float]] = {}
-        self._noise = 0.0  # of one run's cost
+        self._noise = 0.0
 
     def choose_elites(self, trials: Sequence[Trial]) -> None:
         """For each problem, the best configurations that have finished a run on it or are about to make one."""
@@ -47,30 +49,23 @@ class Referee:
         squares, freedom = 0.0, 0
         for problem, elites in self._elites.items():
             curves = np.array([curve for number in elites for curve in self._curves[problem][number]])
-            self._elite_curves[problem], self._pace[problem] = curves, curves.mean(axis=0).tolist()
+            self._pace[problem] = curves.mean(axis=0).tolist()
             squares, freedom = squares + len(curves) * curves[:, -1].var(), freedom + len(curves) - 1
         self._noise = math.sqrt(squares / max(freedom, 1))
 
     def bars(self, trial: Trial) -> tuple[float, ...]:
-        deficits, curves = self._deficits(trial.number), self._elite_curves[trial.problem]
-        if len(deficits) >= P.get("n", 1) and sum(deficits) > P.get("z", 0) * self._noise * math.sqrt(len(deficits)):
-            if P.get("tight"):
-                return tuple(curves.min(axis=0)[:-1].tolist())
-            return tuple(self._pace[trial.problem][:-1])
-        if deficits and P.get("free", 1):
-            return ()
-        worst = curves.max(axis=0).tolist()
-        return [(), (math.inf, math.inf, worst[0]), (math.inf, worst[0], worst[1]), tuple(worst[:3])][P.get("fresh", 1)]
+        pace = self._pace[trial.problem]
+        # Where all costs are equal, rounding must not tell them apart.
+        room = max(ROOM * self._noise, 1e-9 * abs(pace[-1])) - sum(self._deficits(trial.number))
+        return tuple(cost + room / weight for cost, weight in zip(pace, WEIGHTS, strict=False))
 
     def note(self, trial: Trial, run: RunRecord) -> float:
-        """The run's cost. One that was stopped is taken to stay as far behind the pace as it was then."""
+        """The run's cost, or its estimate, which is never above the cost at which the run stopped."""
         cost = run.cost
         if run.is_stopped:
-            pace = self._pace[trial.problem]
-            behind = run.curve[-1] - pace[len(run.curve) - 1]
-            if P.get("carry") and (deficits := self._deficits(trial.number)) and sum(deficits) > 0:
-                behind = min(behind, sum(deficits) / len(deficits))
-            cost = min(cost, pace[-1] + behind)
+            pace, last, deficits = self._pace[trial.problem], len(run.curve) - 1, self._deficits(trial.number)
+            lag = WEIGHTS[last] * (run.curve[last] - pace[last])
+            cost = min(cost, pace[-1] + lag + HABIT * sum(deficits) / max(len(deficits), 1))
         else:
             self._curves[trial.problem].setdefault(trial.number, []).append([*run.curve, cost])
         self._costs[trial.number].append((trial.problem, cost))
@@ -83,4 +78,4 @@ class Referee:
         """Lower is better. A short record counts against a configuration, since it may be luck."""
         if not (deficits := self._deficits(number)):
             return math.inf, number
-        return sum(deficits) / len(deficits) + 2 * self._noise / math.sqrt(len(deficits)), number
+        return sum(deficits) / len(deficits) + ROOM * self._noise / math.sqrt(len(deficits)), number
