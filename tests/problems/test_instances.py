@@ -151,6 +151,8 @@ def test_a_seed_always_names_the_same_instance():
         ("knapsack", KNAPSACK.removesuffix("6 17\n"), "line 9: the file ends after 2 of 3"),
         ("knapsack", "\n", "is empty"),
         ("flowshop", TAILLARD.replace("  8  1", "  8"), "line 5: expected a machine's times: 3 numbers"),
+        ("flowshop", TAILLARD.replace("  2  7", "  2"), "line 4: expected a machine's times"),
+        ("flowshop", TAILLARD.replace("  2  7", "  2 #DIV/0!"), "line 4: '#DIV/0!'"),
         ("flowshop", TAILLARD.replace("  8", " -8"), "line 5: '-8'"),
         ("flowshop", TAILLARD.removesuffix("  3  8  1\n"), "line 4: the times end after 1 of 2"),
         ("flowshop", TAILLARD + "4 4 4\n", "line 6: "),

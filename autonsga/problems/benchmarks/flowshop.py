@@ -69,10 +69,12 @@ def _times(lines: list[Line], jobs: int, machines: int) -> tuple[Matrix, int]:
     Taillard gives a line to each machine. Others give one to each job: its times, or as in the OR-Library, pairs of a
     machine and a time.
     """
-    first = lines[1].cells if len(lines) > 1 else []
-    paired = machines > 1 and len(first) == 2 * machines and first[::2] == [str(machine) for machine in range(machines)]
-    by_job = paired or len(first) == machines != jobs
-    count, width = (jobs, len(first)) if by_job else (machines, jobs)
+    # Most lines decide the form, so that a damaged one gets the blame.
+    widths = [len(line.cells) for line in lines[1 : 1 + min(jobs, machines)]]
+    in_order = [str(machine) for machine in range(machines)]
+    paired = machines > 1 and any(line.cells[::2] == in_order for line in lines[1:3]) and 2 * machines in widths
+    by_job = paired or widths.count(machines) > widths.count(jobs)
+    count, width = (jobs, 2 * machines if paired else machines) if by_job else (machines, jobs)
     what = "a job's times" if by_job else "a machine's times"
     rows = [line.numbers(what, width, least=0) for line in lines[1 : 1 + count]]
     if len(rows) < count:

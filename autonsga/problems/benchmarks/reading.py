@@ -9,6 +9,7 @@ from autonsga.common.errors import UserError
 from autonsga.common.system import read_text
 
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+COMMENT = re.compile(r"(?<![^\s\"])#(?![A-Z/0]+[!?]|N/A).*")  # #DIV/0! is a spreadsheet's error
 COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]")
 THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 LARGEST = 1e15  # beyond it, sums of whole numbers are not exact
@@ -52,7 +53,7 @@ def read_lines(path: Path, what: str) -> list[Line]:
     """The lines that hold anything but a comment."""
     lines = []
     for number, text in enumerate(read_text(path, what).split("\n"), 1):
-        if cells := _cells(text.partition("#")[0]):
+        if cells := _cells(COMMENT.sub("", text)):
             lines.append(Line(path, number, cells))
     if not lines:
         raise UserError(f"the {what} {path} is empty. Check the path.")

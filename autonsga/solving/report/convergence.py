@@ -68,7 +68,8 @@ def percent(share: float) -> str:
 def hypervolume_shares(points: Matrix, counts: Counts) -> Vector:
     """The hypervolume of the first `counts` points, as shares of the last. Rows of NaN do not count."""
     batches = [batch[~np.isnan(batch[:, 0])] for batch in np.split(points, counts[:-1])]
-    batches = [batch[non_dominated(batch)] for batch in batches]
+    is_exact = points.shape[1] <= 3
+    batches = [batch[non_dominated(batch)] if is_exact else _some_of_the_best(batch) for batch in batches]
     front = np.concatenate(batches)
     front = front[non_dominated(front)]
     # Where the front has no width, the other points give the scale.
@@ -76,8 +77,15 @@ def hypervolume_shares(points: Matrix, counts: Counts) -> Vector:
     width = np.where(width > 0, width, np.nanmedian(points, axis=0) - front.min(axis=0))
     batches = [(batch - front.min(axis=0)) / np.where(width > 0, width, 1) for batch in batches]
     batches = [batch[(batch < CORNER).all(axis=1)] for batch in batches]
-    volumes = np.array(_exact(batches) if points.shape[1] <= 3 else _along_rays(batches))
+    volumes = np.array(_exact(batches) if is_exact else _along_rays(batches))
     return volumes / volumes[-1]
+
+
+def _some_of_the_best(batch: Matrix) -> Matrix:
+    """In many objectives, most points are non-dominated and filtering is slow."""
+    batch = batch[:: len(batch) // (4 * MOST_FOR_RAYS) + 1]
+    batch = batch[non_dominated(batch)]
+    return batch[:: len(batch) // MOST_FOR_RAYS + 1]
 
 
 def _exact(batches: list[Matrix]) -> list[float]:
@@ -98,7 +106,7 @@ def _along_rays(batches: list[Matrix]) -> list[float]:
     rays /= np.linalg.norm(rays, axis=0)
     volumes, reach = [], np.zeros(RAYS)
     for batch in batches:
-        room = CORNER - batch[:: len(batch) // MOST_FOR_RAYS + 1]
+        room = CORNER - batch
         lengths = np.full((len(room), RAYS), np.inf)
         for objective in range(objectives):
             np.minimum(lengths, room[:, [objective]] / rays[objective], out=lengths)

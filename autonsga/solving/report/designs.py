@@ -44,7 +44,12 @@ class Front:
         merits = knee_places(scaled(points))
         room = min(len(points), MOST_DESIGNS, max(FEWEST_DESIGNS, MOST_CELLS // len(places)))
         spread = np.argsort(points[:, 0], kind="stable")[np.linspace(0, len(points) - 1, room).round().astype(int)]
-        kept = {int(merits.argmin()), *spread.tolist(), *points.argmin(axis=0).tolist(), *points.argmax(axis=0).tolist()}
+        kept = {
+            int(merits.argmin()),
+            *spread.tolist(),
+            *points.argmin(axis=0).tolist(),
+            *points.argmax(axis=0).tolist(),
+        }
         with self.path.open(encoding="utf-8", newline="") as file:
             rows = [row for number, row in enumerate(csv.reader(file), -1) if number in kept]
         return {
