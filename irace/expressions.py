@@ -124,6 +124,12 @@ def condition_text(condition: Expression) -> str:
     match condition:
         case Operation("or", parts):
             return " | ".join(map(condition_text, parts))
+        case Operation("and" | ">" as function, parts):
+            return f" {'&' if function == 'and' else function} ".join(map(condition_text, parts))
+        case Operation("number" | "unknown" as function, (operand,)):
+            return f"{'as.numeric' if function == 'number' else 'is.na'}({condition_text(operand)})"
+        case Variable(name):
+            return name
         case Operation("in", (Variable(name), *options)):
             return f"{name} %in% c({', '.join(json.dumps(str(option)) for option in options)})"
     raise NotImplementedError(condition)

@@ -110,15 +110,11 @@ def irace_files(
     return files
 
 
-def with_steps(files: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, str]:
+def with_steps(files: Mapping[str, str]) -> dict[str, str]:
     """The files of an irace folder, with the R that hands whole steps of the race to the target runner."""
-    code = Path(__file__).with_name("steps.R").read_text(encoding="utf-8")
-    if not settings.get("elitist", True):
-        mend = Path(__file__).with_name("mend.R").read_text(encoding="utf-8")
-        code += (
-            f"\nlocal({{\n{mend}mend_non_elitist()\n}})\npostselection <- 0 # which irace has only for elitist races\n"
-        )
-    return {**files, STEPS: code, "scenario.txt": files["scenario.txt"] + f'source("{STEPS}", local = TRUE)\n'}
+    mend, steps = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("mend.R", "steps.R"))
+    source = f'source("{STEPS}", local = TRUE)\n'
+    return {**files, STEPS: f"{mend}\n{steps}", "scenario.txt": files["scenario.txt"] + source}
 
 
 def read_configurations(path: Path, space: ConfigurationSpace) -> list[Configuration]:

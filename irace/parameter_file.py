@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -53,7 +54,8 @@ def parameter_text(space: Space) -> str:
         " ".join(map(str.ljust, row, widths)) + ("" if one.condition is True else f" | {condition_text(one.condition)}")
         for row, one in zip(rows, space.dimensions, strict=True)
     )
-    return "".join(f"{line.rstrip()}\n" for line in lines)
+    forbidden = ["", "[forbidden]", *map(condition_text, space.forbidden)] if space.forbidden else []
+    return "".join(f"{line.rstrip()}\n" for line in (*lines, *forbidden))
 
 
 def load_space(
@@ -65,7 +67,7 @@ def load_space(
     """A space from its name, for runs in these situations, or from a parameter file."""
     if str(given).lower() in SPACES:
         return generate(str(given).lower(), changes, drop, situations)
-    if not Path(given).exists() and Path(given).stem == str(given):
+    if not os.path.isfile(given) and (changes or drop or Path(given).stem == str(given)):
         raise unknown("space", str(given), SPACES, "Choose full, extended or paper, or give an irace parameter file")
     if changes or drop:
         raise UserError(f"`parameters` and `drop` change a generated space only. Edit {given} instead.")

@@ -27,6 +27,7 @@ race <- function() {
   RNGkind("default", "default", "default")
   Sys.setlocale("LC_COLLATE", "C")
   scenario <- readScenario("scenario.txt")
+  scenario <- utils::modifyList(scenario, without_sections(scenario$parameterFile))
   scenario$targetRunnerParallel <- run_batch
   if (isTRUE(scenario$elitist == 0)) mend_non_elitist()
   if (packageVersion("irace") >= "4") {

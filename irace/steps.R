@@ -1,5 +1,9 @@
-# Hands each step of the race to one target runner that stays alive, since starting one takes longer than most runs.
-# It uses all cores, or as many as `parallel` says. Without this file, irace starts the runner for every run.
+if (identical(get0("elitist", inherits = FALSE), 0)) {
+  mend_non_elitist()
+  postselection <- 0 # irace cannot add that race to one that was not elitist
+}
+list2env(without_sections(parameterFile), environment())
+rm(mend_non_elitist, without_sections) # irace refuses names that it does not know
 
 # For --max-time: irace takes only one budget, would count each run as a second, and would take a cost for a time.
 if (any(startsWith(commandArgs(), "--max-time"))) maxExperiments <- 0
@@ -7,6 +11,8 @@ boundDigits <- 4
 minMeasurableTime <- 0.0001
 capping <- 0
 
+# Hands each step of the race to one target runner that stays alive, since starting one takes longer than most runs.
+# It uses all cores, or as many as `parallel` says.
 targetRunnerParallel <- function(experiments, run_one, scenario, ...) {
   runner <- scenario$targetRunner
   if (!is.character(runner) || !startsWith(basename(runner), "autonsga-target-runner")) {

@@ -10,7 +10,7 @@ from autonsga.algorithms.families import ALGORITHM
 from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
 from autonsga.files.flags import pairs
-from autonsga.parameters.conditions import Expression, any_of, one_of
+from autonsga.parameters.conditions import Expression, Operation, Variable, any_of, one_of
 from autonsga.parameters.declaration import Choice, Declaration, Domain, Integer, Levels, Parameter, Real, Value, walk
 from autonsga.parameters.situation import ORDERED, REAL, Situation
 from autonsga.parameters.space import DIGITS, Dimension, Space
@@ -91,7 +91,33 @@ def generate(
             f"--{unreached[0]} has no effect in the space `{name}`, because its component is never selected. "
             f"{remedy}, or remove the flag."
         )
-    return ConfigurationSpace(tree.dimensions())
+    return _within_population(tree.dimensions(), domains)
+
+
+def _within_population(dimensions: list[Dimension], changed: Collection[str]) -> ConfigurationSpace:
+    """The space in which no neighbourhood is larger than its population."""
+    beside_archive = [one for one in dimensions if one.flag == "populationSizeWithArchive"]
+    sizes = beside_archive + [one for one in dimensions if one.flag == RESULT_SIZE.flag]
+    forbidden: list[Expression] = []
+    for place, neighborhood in enumerate(dimensions):
+        if neighborhood.flag != "neighborhoodSize":
+            continue
+        for size in sizes:
+            smallest = min(map(float, size.domain))
+            if smallest >= max(map(float, neighborhood.domain)):
+                continue
+            if neighborhood.flag not in changed:  # or a tiny population would have no neighbourhood at all
+                low, high = map(float, dimensions[place].domain)
+                dimensions[place] = neighborhood._replace(domain=(max(min(low, smallest), 2), high))
+            conditions = [Operation(">", (_number(neighborhood), _number(size)))]
+            if size not in beside_archive:  # with an archive, it is the size of that
+                conditions += [Operation("unknown", (Variable(one.name),)) for one in beside_archive]
+            forbidden.append(Operation("and", tuple(conditions)))
+    return ConfigurationSpace(dimensions, forbidden)
+
+
+def _number(dimension: Dimension) -> Expression:
+    return Operation("number", (Variable(dimension.name),)) if dimension.kind == "c" else Variable(dimension.name)
 
 
 class _Branch(NamedTuple):

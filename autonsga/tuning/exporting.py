@@ -43,7 +43,7 @@ def export(scenario: Scenario, out: Path, overwrite: bool = False, workers: int 
     training = len(scenario.training)
     files |= irace_files(scenario.space, scenario.starts(), lines[:training], settings, lines[training:])
     out.mkdir(parents=True, exist_ok=True)
-    for name, text in with_steps(files, settings).items():
+    for name, text in with_steps(files).items():
         write_whole(out / name, text)
 
 

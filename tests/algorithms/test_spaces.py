@@ -52,6 +52,15 @@ def test_any_flag_of_the_full_space_can_be_fixed_whatever_the_problem():
         assert {other.domain for other in narrowed.dimensions if other.flag == one.flag} == {(one.domain[-1],)}
 
 
+@pytest.mark.parametrize("changes", [{}, {"populationSize": 3}, {"populationSizeWithArchive": [5, 8, 20]}])
+def test_no_neighbourhood_is_larger_than_its_population(changes):
+    space = generate("full", {"algorithm": "NSGAII", "replacement": "decomposition", **changes})
+    for source in (space, parse_space(parameter_text(space))):
+        generator = np.random.default_rng(1)
+        for sampled in (source.sample(generator) for _ in range(60)):
+            assert sampled["neighborhoodSize"] <= sampled.algorithm().population_size
+
+
 def test_a_component_of_no_space_can_be_chosen():
     space = generate("full", {"algorithm": "SMPSO", "swarmSize": [10, 50]})
     sampled = space.sample(np.random.default_rng(1))
