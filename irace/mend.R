@@ -10,7 +10,7 @@ mend_non_elitist <- function() {
 
 # irace 3.5 knows no sections in a parameter file. These settings say the same to it.
 without_sections <- function(file) {
-  lines <- trimws(sub("#.*", "", readLines(file)))
+  lines <- trimws(sub("#.*", "", readLines(file, warn = FALSE)))
   is_header <- startsWith(lines, "[")
   if (packageVersion("irace") >= "4" || !any(is_header)) return(list())
   section <- c("", lines[is_header])[cumsum(is_header) + 1]

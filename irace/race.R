@@ -33,6 +33,8 @@ race <- function() {
   if (packageVersion("irace") >= "4") {
     tryCatch(irace_main(scenario), error = function(error) if (!has_finished()) stop(error))
   } else {
+    # irace 3.5 cannot read first configurations where a range depends on another parameter.
+    if (any(readParameters(scenario$parameterFile, digits = 15)$isDependent)) scenario$configurationsFile <- ""
     scenario$targetRunner <- function(...) NULL
     irace.main(scenario)
   }
