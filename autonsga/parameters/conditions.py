@@ -64,6 +64,10 @@ def _divide(dividend: float, divisor: float) -> float:
     return dividend / divisor if divisor else dividend * math.inf
 
 
+def _round(value: float, digits: float = 0) -> float:
+    return round(value, int(digits))
+
+
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
@@ -95,7 +99,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "abs": abs,
-    "round": lambda value, digits=0: round(value, int(digits)),
+    "round": _round,
     "floor": math.floor,
     "ceiling": math.ceil,
     "trunc": math.trunc,
