@@ -2,17 +2,20 @@
 
 import numpy as np
 
+from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.components import truncation
+from autonsga.components.decomposition import aggregation, by_decomposition, normalisation
 from autonsga.components.density import density
 from autonsga.components.hypervolume import by_contribution
+from autonsga.components.neighborhood import NEIGHBORHOOD_SIZE
 from autonsga.components.niching import by_niche
 from autonsga.components.ranking import ranking
 from autonsga.components.standing import by_fronts
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Choice, Component, Role
+from autonsga.parameters.declaration import Choice, Component, Integer, Role
 
 
 def _in_python(run: Run, component: Component) -> Step:
@@ -70,3 +73,24 @@ def hypervolume_contribution(run: Run, **parts: Component) -> Step:
 def reference_directions(run: Run, **parts: Component) -> Step:
     """Cut the last front by niches around evenly spread directions: NSGA-III (Deb and Jain, 2014)."""
     return by_fronts(run, by_niche, **parts)
+
+
+@replacement(
+    "decomposition",
+    space="full",
+    aggregate=Choice(
+        "aggregationFunction", aggregation, default="modifiedTschebyscheff", help="What a place minimises"
+    ),
+    normalise=Choice("normalizeObjectives", normalisation, default="true", help="Whether units are taken out first"),
+    size=NEIGHBORHOOD_SIZE,
+    limit=Integer(
+        "maximumNumberOfReplacedSolutions",
+        default=2,
+        tune=(1, 4),
+        valid=(1, limits.POPULATION),
+        help="The most places that one child takes",
+    ),
+)
+def decomposition(run: Run, aggregate: Component, normalise: Component, size: int, limit: int) -> Step:
+    """Give each place its own weights, and let a child take nearby places: MOEA/D (Zhang and Li, 2007)."""
+    return by_decomposition(run, aggregate, normalise, size, limit)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from autonsga.common import limits
+from autonsga.components.neighborhood import NEIGHBORHOOD_SIZE, among_neighbors, in_turns
 from autonsga.engine.population import dominates
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
@@ -10,7 +11,7 @@ from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, 
 from autonsga.native.maths import bits_of
 from autonsga.native.random import below
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Choice, Component, Integer, Role
+from autonsga.parameters.declaration import Choice, Component, Integer, Real, Role
 
 
 def _in_python(run: Run, component: Component) -> Step:
@@ -71,3 +72,38 @@ def dominance_tournament(pool: Indices, size: int, population_size: int, fitness
             rival = (winner + 1 + below(rng, population_size - 1)) % population_size
             winner = rival if dominates(fitness, rival, winner) else winner
         pool[seat] = winner
+
+
+@selection("inTurn", space="full")
+def in_turn(run: Run) -> Step:
+    """Choose every member once, in a random order, and three others as its donors: as differential evolution does."""
+    return in_turns(run, with_donors=True)
+
+
+@selection(
+    "neighborhood",
+    space="full",
+    size=NEIGHBORHOOD_SIZE,
+    probability=Real(
+        "neighborhoodSelectionProbability",
+        default=0.9,
+        tune=(0.3, 1),
+        valid=(0, 1),
+        help="How often mates are neighbours, and not any members",
+    ),
+    rivals=Integer(
+        "neighborhoodTournamentSize",
+        default=1,
+        tune=(1, 8),
+        log=True,
+        valid=(1, limits.POPULATION),
+        help="Rivals for being the first parent. With 1, members take turns",
+    ),
+)
+def neighborhood(run: Run, size: int, probability: float, rivals: int) -> Step:
+    """Choose a member, then its mate and their donors among its neighbours (Li and Zhang, 2009).
+
+    Those are the places with the nearest weights under a decomposition, and otherwise the nearest in objective space.
+    """
+    choose = run.build(tournament(size=rivals)) if rivals > 1 else in_turns(run, with_donors=False)
+    return among_neighbors(run, size, probability, choose)

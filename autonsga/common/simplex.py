@@ -19,3 +19,20 @@ def lattice(objectives: int, most: int) -> Matrix:
     slots = divisions + objectives - 1
     bars = np.array(list(combinations(range(slots), objectives - 1)))
     return (np.diff(bars, axis=1, prepend=-1, append=slots) - 1) / divisions
+
+
+def spread(objectives: int, count: int) -> Matrix:
+    """Exactly `count` points: the finest lattice that fits, and the points of a finer one that fall in its gaps."""
+    if count < objectives:
+        groups = np.arange(objectives) % count == np.arange(count)[:, None]
+        return groups / groups.sum(axis=1, keepdims=True)
+    points = lattice(objectives, count)
+    if len(points) == count:
+        return points
+    divisions = round(1 / points[points > 0].min())
+    finer = lattice(objectives, comb(divisions + objectives, objectives - 1))
+    finer = (finer * (divisions + 1) + 1 / objectives) / (divisions + 2)  # drawn in, off the first one's corners
+    gaps = np.square(finer * divisions - np.round(finer * divisions)).sum(axis=1).round(9)
+    # Equal gaps are taken in a scattered order, so that no objective is favoured.
+    scattered = np.arange(len(finer)) * 0.6180339887498949 % 1
+    return np.vstack([points, finer[np.lexsort((scattered, -gaps))[: count - len(points)]]])
