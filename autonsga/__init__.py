@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from autonsga.parameters.declaration import Integer as Integer
     from autonsga.parameters.declaration import Real as Real
     from autonsga.problems.custom import Problem as Problem
+    from autonsga.solving.search import Search as Search
     from autonsga.solving.single import run as run
     from autonsga.study.comparing import compare as compare
     from autonsga.tuning.explaining import explain as explain
@@ -28,6 +29,7 @@ _HOMES = {
     "Problem": "problems.custom",
     "Real": "parameters.declaration",
     "Result": "engine.result",
+    "Search": "solving.search",
     "UserError": "common.errors",
     "compare": "study.comparing",
     "explain": "tuning.explaining",

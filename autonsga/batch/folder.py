@@ -93,7 +93,12 @@ class Folder:
         # A queue repeats a command as it was, so --overwrite spares the unfinished work of a command that had it too.
         is_replaced = self._overwrite and (self._finished or not self.note("overwrite"))
         # A command that gave up before its real work marks what it leaves as disposable.
-        if earlier is None or is_replaced or self.note("disposable") or not (entries or journal.lost):
+        if (
+            earlier is None
+            or is_replaced
+            or self.note("disposable")
+            or not (entries or journal.lost or journal.count("asks"))
+        ):
             self._restart()
         elif changes := self._changes(earlier):
             self.differs(changes)

@@ -19,6 +19,7 @@ TABLES = {
     "notes": ("name TEXT PRIMARY KEY", "value TEXT"),
     "runs": ("key BLOB PRIMARY KEY", "numbers TEXT", "arrays BLOB"),  # of a tuning or a comparison
     "calls": ("number INTEGER PRIMARY KEY", "numbers BLOB", "details TEXT"),  # of a single run
+    "asks": ("turn INTEGER PRIMARY KEY", "genes BLOB", "details TEXT"),  # of a Search
     "files": ("name TEXT PRIMARY KEY",),  # the results that we wrote, and so may replace
 }
 
@@ -81,20 +82,15 @@ class Journal:
             raise UserError(f"{self.folder} was written by a newer autonsga. Upgrade to open it.")
         with database:
             database.execute("BEGIN")
-            if not columns:
-                for table in TABLES:
-                    self._create(table)
-            elif "checksum" not in columns:
+            if columns and "checksum" not in columns:
                 self._migrate()
-            for table in TABLES:
+            for table, definitions in TABLES.items():
+                database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(definitions)}, checksum INTEGER)")
                 damaged = f"DELETE FROM {table} WHERE checksum IS NOT checksum_of({_columns(table, cast=True)})"
                 lost = database.execute(damaged).rowcount
                 if lost and table == "notes":  # a run can be made again, but not a decision
                     raise DamagedError(self.path)
                 self.lost += lost
-
-    def _create(self, table: str) -> None:
-        self._database.execute(f"CREATE TABLE {table} ({', '.join(TABLES[table])}, checksum INTEGER)")
 
     def _migrate(self) -> None:
         """Format 1 has no checksums, and does not say whether its command had --overwrite."""
@@ -104,7 +100,6 @@ class Journal:
         for table in ("notes", "runs", "files"):
             database.execute(f"ALTER TABLE {table} ADD COLUMN checksum INTEGER")
             database.execute(f"UPDATE {table} SET checksum = checksum_of({_columns(table, cast=True)})")
-        self._create("calls")
         # All that can be told without checksums: zero bytes in text, and points of a front that have only zeros.
         for table, text in (("notes", "value"), ("runs", "numbers"), ("files", "name")):
             database.execute(f"UPDATE {table} SET checksum = NULL WHERE instr(CAST({text} AS BLOB), zeroblob(1))")
@@ -152,6 +147,20 @@ class Journal:
     def rows(self, table: str) -> Iterator[tuple[Any, ...]]:
         """In the order of their keys."""
         return self._database.execute(f"SELECT {_columns(table)} FROM {table} ORDER BY 1")
+
+    def calls(self, first: int, most: int) -> list[tuple[int, bytes, str]]:
+        query = f"SELECT {_columns('calls')} FROM calls WHERE number >= ? ORDER BY number LIMIT ?"
+        return self._database.execute(query, (first, most)).fetchall()
+
+    def call_numbers(self, stop: int = 2**62) -> tuple[int, int, int]:
+        """How many calls were made, the last one's number, and how many designs were given with their values."""
+        query = "SELECT total(number > 0), max(number), total(number < 0) FROM calls WHERE number < ?"
+        made, last, given = self._database.execute(query, (stop,)).fetchone()
+        return int(made), max(last or 0, 0), int(given)
+
+    def drop_calls(self, numbers: Iterable[int]) -> None:
+        with self._database:
+            self._database.executemany("DELETE FROM calls WHERE number = ?", [(number,) for number in numbers])
 
     def count(self, table: str) -> int:
         return self._database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]

@@ -19,7 +19,6 @@ from typing import Any, Protocol
 
 import cloudpickle
 
-from autonsga.batch.parcels import pack, unpack  # noqa: F401
 from autonsga.batch.worker import answer_in, end_family
 from autonsga.common.errors import UserError
 
@@ -34,12 +33,8 @@ PACKAGE = Path(__file__).parent.parent
 LOOK_SECONDS = 0.5
 
 
-class TimedOutError(Exception):
+class TimedOutError(TimeoutError):
     """A call took too long, and was ended with its worker."""
-
-
-class WorkerDiedError(UserError):
-    pass
 
 
 class Place(Protocol):
@@ -100,7 +95,7 @@ class Worker:
         except (EOFError, ConnectionError):
             status = self._process.wait()
             self._crash_file.seek(0)
-            raise WorkerDiedError(cause_of_death(status, self._crash_file.read().decode(errors="replace"))) from None
+            raise UserError(cause_of_death(status, self._crash_file.read().decode(errors="replace"))) from None
 
     def kill(self) -> None:
         end_family(self._process.pid)
@@ -197,8 +192,3 @@ class Pool:
 
     def check(self) -> None:
         pass
-
-
-def pool(workers: int) -> ThreadPoolExecutor:
-    """Until the `parallel` evaluation has gone."""
-    return ThreadPoolExecutor(workers)

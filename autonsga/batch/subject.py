@@ -1,6 +1,5 @@
 """What a folder's work is about, and whether a command is about the same."""
 
-import hashlib
 import json
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -8,7 +7,7 @@ from typing import Any
 
 from autonsga.batch.journal import Journal
 from autonsga.common import reading
-from autonsga.common.digest import format_1_digests, value_digest
+from autonsga.common.digest import file_digest, format_1_digests, value_digest
 from autonsga.problems.base import BaseProblem
 
 
@@ -78,7 +77,7 @@ class DataFiles:
         return [
             path
             for path, (stamp, digest) in self._known.items()
-            if reading.stamp(path) not in (None, tuple(stamp)) and _file_digest(path) != digest
+            if reading.stamp(path) not in (None, tuple(stamp)) and file_digest(path) != digest
         ]
 
     def add_loaded(self, problems: Iterable[BaseProblem]) -> None:
@@ -96,15 +95,7 @@ class DataFiles:
             elif path not in self._known and path not in self._passed:
                 stamp = reading.stamp(path) if reading.is_data(path) else None
                 # A newer file was written by the work itself, such as by a solver that the function starts.
-                if stamp and stamp[1] <= self._started and (digest := _file_digest(path)):
+                if stamp and stamp[1] <= self._started and (digest := file_digest(path)):
                     self._known[path] = [stamp, digest]
         if is_changed or len(self._known) != before:
             self._journal.set_notes({"data files": self._known})
-
-
-def _file_digest(path: str) -> str | None:
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    except OSError:
-        return None

@@ -94,3 +94,11 @@ def _is_installed(module: str | None) -> bool:
     top = (module or "").partition(".")[0]
     file = getattr(sys.modules.get(top), "__file__", None) or ""
     return top in {*sys.stdlib_module_names, "autonsga"} or "-packages" in file
+
+
+def file_digest(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except OSError:
+        return None

@@ -1,7 +1,7 @@
 """A run under way. It evaluates its own children in `finish`, or hands them out through `propose` and `accept`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,32 +13,24 @@ from autonsga.engine.population import (
     EXHAUSTED,
     FAILURES,
     GENERATIONS,
-    LARGEST_OBJECTIVE,
     LEAST_VIOLATION,
     LINEAGE_COLUMNS,
     NEXT_OFFSPRING,
     NEXT_POPULATION,
+    PROGRESS,
     RESTART,
     SECONDS,
 )
-from autonsga.engine.result import Result
+from autonsga.engine.remeasuring import SHARE, Remeasuring, reserve_of
+from autonsga.engine.result import Columns, Result
+from autonsga.engine.solutions import Solutions as Solutions
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Matrix
 from autonsga.native.step import Step
 
 # The loop hands back to Python this often, to let Ctrl-C through and to read the clock.
 SLICE_SECONDS = 0.02
-
-
-class Solutions(NamedTuple):
-    """One in each row. The objectives are minimised."""
-
-    objectives: Matrix
-    genes: Matrix
-    constraints: Matrix
-
-    def rows(self, chosen: Any) -> "Solutions":
-        return Solutions(self.objectives[chosen], self.genes[chosen], self.constraints[chosen])
+ENDLESS = 1 << 60  # a termination that allows more than this goes by the clock
 
 
 class Proposal(NamedTuple):
@@ -69,10 +61,18 @@ class Evolution:
         self._queue: Proposal | None = None  # the rest of a generation
         self._first: list[Matrix] = []  # evaluated rows that wait for the first population to be whole
         self._first_count = 0
+        self._remeasuring: Remeasuring | None = None
+        self._budget: int | None = None
 
     @property
     def evaluations(self) -> int:
-        return int(self.run.counters[EVALUATIONS]) + self._first_count
+        repeats = self._remeasuring.calls if self._remeasuring else 0
+        return int(self.run.counters[EVALUATIONS]) + self._first_count + repeats
+
+    @property
+    def lacking(self) -> int:
+        """How many designs the first population still needs, besides those that are pending."""
+        return 0 if self.run.counters[GENERATIONS] else self.run.population_size - self._first_count - self.pending
 
     @property
     def variables(self) -> Any:
@@ -90,7 +90,16 @@ class Evolution:
         observe_every: int = 1,
         heartbeat: Callable[[], None] | None = None,
     ) -> Result:
+        self.advance(observer, observe_every, heartbeat)
+        return self.result()
+
+    def advance(
+        self, observer: Callable[["Evolution"], object] | None, observe_every: int, heartbeat: Callable[[], None] | None
+    ) -> None:
         """Run to the end. `heartbeat` is called about every 20 ms, and may raise to abandon the run."""
+        if self.run.problem.noisy:
+            self._advance_by_proposals(observer, observe_every, heartbeat)
+            return
         loop, status = None, self.run.status
         stride, done, next_look, going = 1, self.evaluations, observe_every, True
         while going:
@@ -107,19 +116,47 @@ class Evolution:
                 next_look = (done // observe_every + 1) * observe_every
             if heartbeat:
                 heartbeat()
-        return self.result()
 
-    def propose(self, most: int) -> Proposal:
-        """At most `most` children, of one generation. None are left when the budget or the space is spent."""
+    def _advance_by_proposals(
+        self, observer: Callable[["Evolution"], object] | None, observe_every: int, heartbeat: Callable[[], None] | None
+    ) -> None:
+        run, next_look = None, observe_every
+        while count := len((proposal := self.propose(self.run.brood)).genes):
+            if run is not self.run:
+                run, evaluation = self.run, self._steps.evaluation()
+            run.children[:count] = proposal.genes
+            self._call(evaluation, count)
+            self.accept(proposal, run.child_objectives[:count], run.child_constraints[:count])
+            if observer and (self.evaluations >= next_look or self.evaluations == self._budget):
+                observer(self)
+                next_look = (self.evaluations // observe_every + 1) * observe_every
+            if heartbeat:
+                heartbeat()
+
+    def propose(self, most: int, wait: bool = True) -> Proposal:
+        """At most `most` children, of one generation. None are left when the budget or the space is spent.
+
+        The last proposals for a noisy problem measure its front again. They `wait` until no other is pending.
+        """
         if self._queue is None or not len(self._queue.genes):
             self._queue = self._next_generation(most)
-        given, self._queue = self._queue.rows(slice(most)), self._queue.rows(slice(most, None))
+            is_due = self.run.problem.noisy and not self._remeasuring and not (wait and self.pending)
+            if is_due and not len(self._queue.genes):
+                self._queue = self._repeats()
+        given, self._queue = self._queue, None
+        if len(given.genes) > most:
+            given, self._queue = given.rows(slice(most)), given.rows(slice(most, None))
         self.pending += len(given.genes)
         return given
 
     def adopt(self, genes: Matrix) -> Proposal:
         """A proposal of designs that come from elsewhere. They count towards the budget like any other."""
         self.pending += len(genes)
+        if len(genes) and self._queue is not None and not self._remeasuring:
+            # What is left of a generation may no longer fit the budget.
+            self._queue = self._queue.rows(slice(max(self._allowed(exhaustible=False), 0)))
+        if len(genes) and (note := self.run.memory.get("on adoption")):
+            note(genes)
         return Proposal(genes, np.zeros((len(genes), LINEAGE_COLUMNS + 1)))
 
     def withdraw(self, count: int) -> None:
@@ -128,12 +165,19 @@ class Evolution:
 
     def accept(self, proposal: Proposal, objectives: Matrix, constraints: Matrix) -> None:
         """Take in any pending rows, in any order, with their minimised objectives."""
+        self.pending -= len(objectives)
+        if self._remeasuring:
+            again = proposal.lineage[:, 0] < 0
+            self._remeasuring.add(-1 - proposal.lineage[again, 0].astype(int), objectives[again], constraints[again])
+            proposal, objectives, constraints = proposal.rows(~again), objectives[~again], constraints[~again]
+        if self.run.counters[GENERATIONS] and 0 < len(objectives) <= self.run.brood:
+            self._take_in(Solutions(objectives, proposal.genes, constraints), proposal.lineage)
+            return
         rows = np.concatenate([proposal.genes, proposal.lineage, objectives, constraints], axis=1)
-        self.pending -= len(rows)
         while len(rows):
             run = self.run
             if run.counters[GENERATIONS]:
-                self._take_in(rows[: run.brood])
+                self._take_in(*self._split(rows[: run.brood]))
                 rows = rows[run.brood :]
                 continue
             room = run.population_size - self._first_count
@@ -145,22 +189,46 @@ class Evolution:
         if self._first and not self.pending and not self._queued() and self._allowed() <= 0:
             self._take_in_first()
 
-    def front(self) -> Solutions:
+    def front(self, besides: Sequence[Solutions] = ()) -> Solutions:
         """The feasible, distinct, non-dominated solutions, sorted on the first objective as the user sees it."""
-        found = self._steps.contents()
-        if self._first:
-            waiting = self._split(np.concatenate(self._first))[0]
-            usable = (abs(waiting.objectives) < LARGEST_OBJECTIVE).all(axis=1) & (waiting.constraints <= 0).all(axis=1)
-            found = Solutions(*map(np.concatenate, zip(found, waiting.rows(usable), strict=True)))
+        if self._is_remeasured:
+            parts = [part.rows(part.violations() == 0) for part in self._outside(())]
+        else:
+            parts = [self._steps.contents(), *(part.rows(part.violations() == 0) for part in self._outside(besides))]
+        found = Solutions.joined(parts)
         rows = np.flatnonzero(non_dominated(found.objectives))
         return found.rows(rows[np.lexsort((found.objectives[rows] * self.run.problem.signs).T[::-1])])
 
-    def result(self) -> Result:
-        """What the run would return if it ended now."""
-        front, run = self.front(), self.run
-        failures, violation = int(run.counters[FAILURES]), float(run.status[LEAST_VIOLATION])
-        objectives, variables = front.objectives * run.problem.signs, run.problem.decode(front.genes)
-        return Result(objectives, variables, self.evaluations, failures, 0.0 if len(objectives) else violation)
+    def result(self, besides: Sequence[Solutions] = ()) -> Result:
+        """What the run would return if it ended now. `besides` are evaluated solutions that wait to be accepted."""
+        front, run, problem = self.front(besides), self.run, self.run.problem
+        evaluations = self.evaluations + sum(len(part.genes) for part in besides)
+        failures = int(run.counters[FAILURES]) + (self._remeasuring.failures if self._remeasuring else 0)
+        least = np.inf if self._is_remeasured else float(run.status[LEAST_VIOLATION])
+        for violations in (part.violations() for part in self._outside(besides)):
+            failures += int(np.isinf(violations).sum())
+            least = float(violations.min(initial=least))
+        return Result(
+            front.objectives * problem.signs,
+            problem.decode(front.genes),
+            evaluations,
+            failures,
+            0.0 if len(front.genes) else least,
+            problem.for_user(front.constraints[:, : problem.constraint_count]),
+            Columns(problem.encoding, problem.objective_names, problem.constraint_names, problem.signs),
+            self.is_exhausted,
+        )
+
+    @property
+    def _is_remeasured(self) -> bool:
+        """Whether every design that is measured again has a fresh value, so that those take the place of the front."""
+        return self._remeasuring is not None and self._remeasuring.has_all
+
+    def _outside(self, besides: Sequence[Solutions]) -> list[Solutions]:
+        """The evaluated solutions that the population does not know of."""
+        if self._remeasuring and self._is_remeasured:
+            return [self._remeasuring.means()]
+        return [*besides, self._split(np.concatenate(self._first))[0]] if self._first else list(besides)
 
     def _call(self, step: Step, stop: int) -> int:
         returned = step.run(0, stop)
@@ -171,10 +239,42 @@ class Evolution:
     def _queued(self) -> int:
         return 0 if self._queue is None else len(self._queue.genes)
 
-    def _allowed(self) -> int:
+    def _allowed(self, exhaustible: bool = True) -> int:
         self.run.status[SECONDS] = time.perf_counter() - self._started
-        allowed = self._call(self._steps.termination, 0) - self.pending - self._first_count
-        return 0 if self.is_exhausted else allowed
+        allowed = self._call(self._steps.termination, 0)
+        if self.run.problem.noisy:
+            allowed = 0 if self._remeasuring else self._less_reserve(allowed)
+        return 0 if exhaustible and self.is_exhausted else allowed - self.pending - self._first_count
+
+    def _less_reserve(self, allowed: int) -> int:
+        """The search gets what the repeats leave, and its progress reaches 1 there."""
+        status, made = self.run.status, int(self.run.counters[EVALUATIONS])
+        if allowed > ENDLESS or self._budget == ENDLESS:
+            self._budget = ENDLESS
+            status[PROGRESS] = min(status[PROGRESS] / (1 - SHARE), 1)
+            return allowed if status[PROGRESS] < 1 else 0
+        # A termination that gives its budget a little at a time leaves no reserve.
+        self._budget = made + allowed if self._budget in (None, made + allowed) else 0
+        reserve = reserve_of(self._budget or 0)
+        if reserve:
+            status[PROGRESS] = min(made / (made + allowed - reserve), 1)
+        return allowed - reserve
+
+    def _repeats(self) -> Proposal:
+        allowed, run = self._call(self._steps.termination, 0), self.run
+        if self._budget == ENDLESS:
+            calls = reserve_of(int(self.evaluations / (1 - SHARE)))
+        else:
+            calls = allowed - self.pending - self._first_count
+        genes = self.front().genes
+        if not len(genes):  # some may be feasible on average
+            genes = run.variables[np.argsort(run.violation[: int(run.counters[EVALUATIONS])], kind="stable")]
+        if calls <= 0 or not len(genes):
+            return self.adopt(genes[:0])
+        self._remeasuring = Remeasuring(genes, calls, run.objective_count, run.constraint_count)
+        lineage = np.zeros((calls, LINEAGE_COLUMNS + 1))
+        lineage[:, 0] = -1 - self._remeasuring.turns  # in place of a parent
+        return Proposal(self._remeasuring.genes[self._remeasuring.turns], lineage)
 
     def _next_generation(self, most: int) -> Proposal:
         allowed = self._allowed()
@@ -182,10 +282,11 @@ class Evolution:
             self._follow_schedule()
         run = self.run
         if not run.counters[GENERATIONS]:
-            lacking = run.population_size - self._first_count - self.pending
-            allowed = min(allowed, lacking if lacking > 0 else most)
+            allowed = min(allowed, self.lacking if self.lacking > 0 else most)
         count = self._call(self._steps.propose, allowed) if allowed > 0 else 0
-        return Proposal(run.children[:count].copy(), np.column_stack([run.pool[:count], run.lineage[:count]]))
+        lineage = np.empty((count, LINEAGE_COLUMNS + 1))
+        lineage[:, 0], lineage[:, 1:] = run.pool[:count], run.lineage[:count]
+        return Proposal(run.children[:count].copy(), lineage)
 
     def _split(self, rows: Matrix) -> tuple[Solutions, Matrix]:
         lineage = self.run.variable_count
@@ -196,11 +297,10 @@ class Evolution:
 
     def _take_in_first(self) -> None:
         rows, self._first, self._first_count = np.concatenate(self._first), [], 0
-        self._take_in(rows)
+        self._take_in(*self._split(rows))
 
-    def _take_in(self, rows: Matrix) -> None:
-        run, count = self.run, len(rows)
-        solutions, lineage = self._split(rows)
+    def _take_in(self, solutions: Solutions, lineage: Matrix) -> None:
+        run, count = self.run, len(lineage)
         run.child_objectives[:count], run.children[:count], run.child_constraints[:count] = solutions
         run.pool[:count], run.lineage[:count] = lineage[:, 0] % len(run.parents), lineage[:, 1:]
         self._call(self._steps.accept, count)

@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from autonsga.algorithms.configuration import DEFAULT, Configuration
-from autonsga.algorithms.template import Generation
-from autonsga.common.errors import UserError
-from autonsga.components.evaluation import parallel
-from autonsga.components.termination import DEFAULT_EVALUATIONS, by_time
+from autonsga.algorithms.configuration import Configuration
+from autonsga.engine.evolution import Evolution
 from autonsga.engine.result import Result
+from autonsga.problems.base import BaseProblem
 from autonsga.problems.names import resolve_one
+from autonsga.solving.monitor import Monitor
+from autonsga.solving.request import Request, algorithm_of, checked
 
 
 class RunWarning(UserWarning):
@@ -19,35 +21,65 @@ class RunWarning(UserWarning):
 
 def run(
     problem: Any,
-    configuration: Any = DEFAULT,
+    configuration: Any = "auto",
     *,
     seed: int = 1,
     evaluations: int | None = None,
     seconds: float | None = None,
-    workers: int = 1,
-    observer: Callable[[Generation], object] | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    timeout: float | str | None = None,
+    start: Any = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    observer: Callable[[Evolution], object] | None = None,
+    quiet: bool = False,
 ) -> Result:
     """Solve a problem with one configuration: a preset, a file, a string of flags or a mapping.
 
     The run spends exactly `evaluations` (25,000 by default), or else lasts `seconds`.
-    With several `workers`, processes share out the evaluations of each generation. The result is the same.
+    Several `workers`, or those of a Dask `scheduler`, share out the calls. One that outlasts `timeout` fails.
+    `start` has known designs: a CSV file, an earlier folder or result, or a list.
+    With `out`, a folder records every call, and the same arguments resume the run.
+    An exception that ends the run has the front so far as its `result`.
     """
-    if seconds is not None and evaluations is not None:
-        raise UserError("a run ends either by evaluations or by seconds. Give one of them.")
     chosen = Configuration(configuration)
     if not isinstance(configuration, Configuration) and (idle := chosen.idle()):
         warnings.warn(idle_remark(idle), RunWarning, stacklevel=2)
-    problem = resolve_one(problem)
-    chosen = chosen.for_run(problem.situation(None if seconds else evaluations or DEFAULT_EVALUATIONS, workers))
-    others: dict[str, Any] = {"observer": observer}
-    if seconds is not None:
-        others["termination"] = by_time(seconds=seconds)
-    if workers != 1:
-        others["evaluation"] = parallel(workers=workers)
-    result = chosen.algorithm(**others).run(problem, seed=seed, evaluations=evaluations)
+    where: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
+    request = Request(chosen, seed, evaluations, seconds, timeout, start, observer=observer, quiet=quiet, **where)
+    result = solve(resolve_one(problem), request)
     for remark in result.remarks():
         warnings.warn(remark, RunWarning, stacklevel=2)
     return result
+
+
+def solve(problem: BaseProblem, request: Request) -> Result:
+    """In the compiled loop where that can evaluate its own children, and otherwise through the driver."""
+    first_call = None
+    if request.is_plain(problem):
+        if not problem.knows_objectives:
+            from autonsga.solving.counting import count_here
+
+            problem, first_call = count_here(problem, request)
+        configuration = request.configuration.for_run(problem.situation(request.evaluations))
+        algorithm = algorithm_of(configuration, request.seconds)
+        if not algorithm.pending and first_call is None:
+            request.announce(configuration)
+            keeper: Any = problem.keeping_extras() if hasattr(problem, "keeping_extras") else problem
+            evolution = algorithm.start(keeper, seed=request.seed, evaluations=request.evaluations)
+
+            def look() -> Result:
+                result = evolution.result()
+                extras = keeper.extras_of(result.variables) if getattr(keeper, "kept", None) else ()
+                return replace(result, side_outputs=extras, configuration=configuration)
+
+            with Monitor(request, look) as monitor:
+                evolution.advance(request.observer, 1, monitor.tick)
+            return checked(problem, look())
+    from autonsga.solving.driving import drive
+
+    return drive(problem, request, first_call)
 
 
 def idle_remark(flags: list[str]) -> str:
