@@ -14,6 +14,7 @@ from autonsga.algorithms import auto
 from autonsga.algorithms.configuration import DEFAULT, Configuration, presets
 from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
 from autonsga.common import limits
+from autonsga.common.durations import seconds_of
 from autonsga.common.errors import UserError, find
 from autonsga.common.system import read_text
 from autonsga.components.termination import DEFAULT_EVALUATIONS
@@ -31,19 +32,6 @@ TUNERS = ("irace", "optuna", "metamodel", "random")
 SHIPPED = Path(__file__).parent.parent / "scenarios"
 DEFAULT_BUDGET, VALIDATION_RUNS = 3000, 25
 LARGEST_SEED = 2**31 - 1  # R's
-SECONDS_IN = {
-    "": 1,
-    "s": 1,
-    "sec": 1,
-    "second": 1,
-    "m": 60,
-    "min": 60,
-    "minute": 60,
-    "h": 3600,
-    "hour": 3600,
-    "d": 86_400,
-    "day": 86_400,
-}
 
 
 class Settings(TypedDict, total=False):
@@ -150,13 +138,6 @@ def _switch(settings: Mapping[str, Any], key: str, default: bool) -> bool:
     return value
 
 
-def _seconds(given: float | str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*) *([a-z]*?)s?", str(given).strip().lower())
-    if not match or match[2] not in SECONDS_IN or not float(match[1]):
-        raise UserError(f"'{given}' is not a time. Write it as 90s, 10m or 2h.")
-    return float(match[1]) * SECONDS_IN[match[2]]
-
-
 class Scenario:
     """Checked settings. `problems` has the `training` problems first, then the test problems, and `budgets` has
     the evaluations of a run on each.
@@ -179,7 +160,7 @@ class Scenario:
         self._take_problems(settings)
         self.indicator = indicator_named(str(settings.get("indicator", DEFAULT_COST)))
         self.seed = limits.whole("the seed", settings.get("seed", 1), 0, LARGEST_SEED)
-        self.seconds = _seconds(settings["time"]) if "time" in settings else None
+        self.seconds = seconds_of(settings["time"]) if "time" in settings else None
         self.validation_runs = limits.whole(
             "validation_runs", settings.get("validation_runs", VALIDATION_RUNS), 0, 10_000
         )

@@ -46,6 +46,16 @@ def test_each_space_has_the_components_of_the_one_before(smaller, larger):
     assert components(smaller) <= components(larger)
 
 
+@pytest.mark.parametrize("name", spaces.SPACES)
+def test_a_space_holds_only_operators_that_fit(name):
+    reals, bits, tours = (
+        {one.flag for one in generate(name, situations=[run]).dimensions} for run in (ORDINARY, BITS, TOURS)
+    )
+    assert "crossover" in reals - bits - tours and "mutationProbability" in reals - bits - tours
+    assert "bitFlipProbabilityFactor" in bits - reals - tours
+    assert "permutationMutationProbability" in tours - reals - bits
+
+
 def test_any_flag_of_the_full_space_can_be_fixed_whatever_the_problem():
     for one in generate("full").dimensions:
         narrowed = generate("full", {one.flag: one.domain[-1]}, situations=[ORDINARY])
