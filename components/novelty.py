@@ -5,6 +5,7 @@ They return how many children are left: fewer than were asked for ends the run.
 
 import numpy as np
 
+from autonsga.components import additive  # noqa: F401 (it declares a screening)
 from autonsga.components.bits import neighbour, other_category
 from autonsga.components.discrete import blocks_of
 from autonsga.components.initialisation import between
