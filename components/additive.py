@@ -53,7 +53,7 @@ FADING = 0.995
         help="How far a child's direction strays from its parent's, in doublings of a weight",
     ),
 )
-def additive_model(run: Run, selection: Step, variation: Step, candidates: int, noise: float, **search: float) -> Step:
+def additive_model(run: Run, variation: Step, candidates: int, noise: float, **search: float) -> Step:
     """Breed several candidates for each child, and keep the one that a sum over its genes predicts to be best."""
     model = run.keep("additive model", lambda: _new_model(run))
     outputs = run.objective_count + run.constraint_count
@@ -265,6 +265,7 @@ def cost_of(predicted: Vector, direction: Vector, squares: Vector, weights: Vect
 @kernel
 def screen(
     stop: int,
+    selection: Step,
     variation: Step,
     is_new: Step,
     rounds: int,
@@ -289,11 +290,12 @@ def screen(
     offsets: Matrix,
     directions: Matrix,
     spans: Matrix,
-) -> None:
+) -> int:
     """A row of `best` holds a candidate's genes, its lineage and its cost."""
     view, size, width = least(errors), len(amounts) // len(errors), offspring.shape[1]
     own, predicted, count, last = features[0][:width], sums[0], directions.shape[1], best.shape[1] - 1
     find_spans(true_objectives, spans)
+    selection.run(0, stop + (stop & 1))
     for child in range(stop):
         base = np.int64(mates[child]) % len(variables)
         find_direction(true_objectives[base], spans, jitter, rng, directions[child])
@@ -302,8 +304,7 @@ def screen(
         for constraint in range(constraints.shape[1]):
             offsets[child, count + constraint] -= constraints[base, constraint]
     for turn in range(rounds):
-        if turn:
-            variation.run(0, stop)
+        variation.run(0, stop)
         for child in range(stop):
             find_features(offspring[child], view, size, bins, blocks, own)
             add_up(own, amounts, predicted)
@@ -319,3 +320,4 @@ def screen(
     for child in range(stop):
         copy(best[child][:width], offspring[child])
         copy(best[child][width:last], lineage[child])
+    return 1
