@@ -44,7 +44,9 @@ FADING = 0.995
         valid=(1e-9, 1e9),
         help="The variance that the model cannot explain, against that of one unknown amount",
     ),
-    optimism=Real("additiveOptimism", default=0.5, tune=(0, 2), help="The bonus for what is little known, in deviations"),
+    optimism=Real(
+        "additiveOptimism", default=0.5, tune=(0, 2), help="The bonus for what is little known, in deviations"
+    ),
     jitter=Real(
         "additiveJitter",
         default=0.3,
@@ -53,7 +55,7 @@ FADING = 0.995
         help="How far a child's direction strays from its parent's, in doublings of a weight",
     ),
 )
-def additive_model(run: Run, variation: Step, candidates: int, noise: float, **search: float) -> Step:
+def additive_model(run: Run, selection: Step, variation: Step, candidates: int, noise: float, **search: float) -> Step:
     """Breed several candidates for each child, and keep the one that a sum over its genes predicts to be best."""
     model = run.keep("additive model", lambda: _new_model(run))
     outputs = run.objective_count + run.constraint_count
@@ -61,6 +63,7 @@ def additive_model(run: Run, variation: Step, candidates: int, noise: float, **s
     run.learning.append(run.kernel(learn, noise=noise, **model, **scratch))
     return run.kernel(
         screen,
+        selection=selection,
         variation=variation,
         is_new=seen_designs(run).is_new_step(run, adds=False),
         rounds=candidates,
@@ -78,7 +81,9 @@ def _new_model(run: Run) -> dict[str, np.ndarray]:
     kinds, blocks, widths = run.problem.encoding.kinds, blocks_of(run), run.upper - run.lower
     sites = np.flatnonzero(kinds != PERMUTATION)
     counts = np.where(kinds == CATEGORY, widths, np.minimum(np.where(kinds == REAL, np.inf, widths), MOST_BINS))[sites]
-    bins = np.array([sites, np.cumsum(counts) - counts, run.lower[sites], counts / widths[sites].clip(1e-300), counts - 1])
+    bins = np.array(
+        [sites, np.cumsum(counts) - counts, run.lower[sites], counts / widths[sites].clip(1e-300), counts - 1]
+    )
     needed = int(counts.sum() + sum(int(end - begin) * max(int(end - begin), ZONE_COUNT) for begin, end in blocks))
     size, views = min(1 << (needed - 1).bit_length(), MOST_FEATURES), PLACES + 1 if len(blocks) else 1
     outputs = run.objective_count + run.constraint_count

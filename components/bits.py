@@ -7,7 +7,7 @@ import numpy as np
 from autonsga.engine.python import writing_genes
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Indices, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import clamp, log2
+from autonsga.native.maths import bits_of, clamp, float_of, log2
 from autonsga.native.random import below, random_word, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Real, Role
@@ -25,18 +25,27 @@ def exchange(first: Vector, second: Vector, sites: Indices) -> None:
         first[site], second[site] = second[site], first[site]
 
 
+@helper
+def toss(first: Vector, second: Vector, site: int, coin: np.uint64) -> None:
+    """Exchange a gene if the lowest bit of `coin` is set. A branch on it could not be predicted."""
+    one, other = bits_of(first[np.uint64(site)]), bits_of(second[np.uint64(site)])
+    difference = (one ^ other) & -np.int64(coin & np.uint64(1))
+    first[np.uint64(site)], second[np.uint64(site)] = float_of(one ^ difference), float_of(other ^ difference)
+
+
 @discrete_crossover("uniform")
 @kernel
 def uniform_crossover(children: Matrix, sites: Indices, rng: Words) -> None:
     """Exchange each gene with probability 1/2 (Syswerda, 1989)."""
-    coins = np.uint64(0)
-    for turn in range(len(sites)):
-        if turn & 63 == 0:
-            coins = random_word(rng)
-        # The coin picks a row, since a branch on it could not be predicted.
-        site, row = sites[turn], coins & np.uint64(1)
-        children[row, site], children[row ^ np.uint64(1), site] = children[0, site], children[1, site]
-        coins >>= np.uint64(1)
+    for begin in range(0, len(sites), 64):
+        own, coins = sites[begin : begin + 64], random_word(rng)
+        first, second = children[0][own[0] :], children[1][own[0] :]
+        if own[len(own) - 1] - own[0] == len(own) - 1:  # neighbouring genes, for which the loop vectorises
+            for turn in range(len(own)):
+                toss(first, second, turn, coins >> np.uint64(turn))
+        else:
+            for turn in range(len(own)):
+                toss(first, second, np.int64(own[turn] - own[0]), coins >> np.uint64(turn))
 
 
 @discrete_crossover("singlePoint")

@@ -31,10 +31,6 @@ DISCRETE_VARIATION = Choice(
 )
 
 
-def sites_of(run: Run, *kinds: int) -> Indices:
-    return np.flatnonzero(np.isin(run.problem.encoding.kinds, kinds)).astype(np.uint32)
-
-
 def blocks_of(run: Run) -> IndexMatrix:
     """Where each permutation begins and ends."""
     return np.array([(block.start, block.stop) for block in run.problem.encoding.permutations], np.uint32).reshape(
@@ -54,7 +50,9 @@ def with_discrete_genes(run: Run, initialisation: Component) -> Step:
 @initialisation("everySubsetSize", space="full", suits=has(BIT))
 def every_subset_size(run: Run) -> Step:
     """Draw at random, but give each solution its own share of bits that are on, from few to nearly all."""
-    return run.sequence([run.build(random_initialisation()), run.kernel(draw_subsets, sites=sites_of(run, BIT))])
+    return run.sequence(
+        [run.build(random_initialisation()), run.kernel(draw_subsets, sites=run.problem.encoding.sites(BIT))]
+    )
 
 
 @kernel
@@ -125,10 +123,11 @@ def crossover_and_mutation(run: Run, variation: Component, neighbour_factor: flo
     """Cross pairs of parents, then mutate the children, each kind of gene by its own operators."""
     if _is_users(variation):
         return as_numbers.function(run, variation)  # type: ignore[no-any-return]
-    steps = [run.build(variation)] if len(sites_of(run, REAL, ORDERED)) else []
-    if len(sites := sites_of(run, BIT, CATEGORY, PERMUTATION)):
+    encoding = run.problem.encoding
+    steps = [run.build(variation)] if len(encoding.sites(REAL, ORDERED)) else []
+    if len(sites := encoding.sites(BIT, CATEGORY, PERMUTATION)):
         steps.append(_breeding(run, sites, **parts))
-    if len(sites := sites_of(run, ORDERED)) and neighbour_factor:
+    if len(sites := encoding.sites(ORDERED)) and neighbour_factor:
         gap_scale = bits.gap_scale_of(run, neighbour_factor)
         steps.append(run.kernel(bits.step_to_neighbours, sites=sites, gap_scale=gap_scale))
     return run.sequence(steps)
@@ -156,19 +155,16 @@ def _breeding(
     category_factor: float,
     **probabilities: float,
 ) -> Step:
-    crossovers, mutations, move = [], [], run.idle
-    if len(crossed := sites_of(run, BIT, CATEGORY)):
+    encoding, crossovers, mutations, move = run.problem.encoding, [], [], run.idle
+    if len(crossed := encoding.sites(BIT, CATEGORY)):
         crossovers.append(run.build(crossover, sites=crossed, differing=np.empty(len(crossed), np.uint32)))
-    if len(flipped := sites_of(run, BIT)):
+    if len(flipped := encoding.sites(BIT)):
         mutations.append(run.build(bit_mutation, sites=flipped))
-    if len(redrawn := sites_of(run, CATEGORY)):
+    if len(redrawn := encoding.sites(CATEGORY)):
         gap_scale = bits.gap_scale_of(run, category_factor)
         mutations.append(run.kernel(bits.mutate_categories, sites=redrawn, gap_scale=gap_scale))
     if len(blocks := blocks_of(run)):
-        table = np.zeros((permutations.TABLE_LINES, run.variable_count + 1), np.uint32)
-        own = {"table": table, "cuts": np.zeros(2, np.uint32)}
-        operator = run.build(permutation_crossover, **own)
-        crossovers.append(run.kernel(permutations.cross_permutations, blocks=blocks, operator=operator, **own))
+        crossovers.append(permutations.crossing_step(run, permutation_crossover, blocks))
         move = run.build(permutation_mutation, blocks=blocks)
     steps = {"crossover": run.sequence(crossovers), "mutation": run.sequence(mutations), "move": move}
     breeding = run.kernel(breed_discrete, sites=sites, **steps, **probabilities)

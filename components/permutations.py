@@ -6,12 +6,15 @@ A crossover writes to `child` what it makes of `first` and `second`, and is run 
 
 import numpy as np
 
+from autonsga.components.success import choose, success_record, survival
+from autonsga.engine.population import MOVE
 from autonsga.engine.python import writing_genes
+from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Role
-from autonsga.problems.decoding import is_permutation
+from autonsga.parameters.declaration import Component, Real, Role
+from autonsga.problems.decoding import fingerprint, fingerprint_of_permutation
 
 permutation_crossover = Role("permutation crossover")
 permutation_mutation = Role("permutation mutation", writes=("children",), adapter=writing_genes(inside=True))
@@ -21,28 +24,57 @@ TABLE_LINES = SCRATCH + 7
 INVERSION, INSERTION, SWAP, SCRAMBLE = range(4)
 
 
+def crossing_step(run: Run, crossover: Component, blocks: IndexMatrix) -> Step:
+    """The step that crosses one pair of children."""
+    own = {"table": np.zeros((TABLE_LINES, run.variable_count + 1), np.uint32), "cuts": np.zeros(2, np.uint32)}
+    known = {"blocks": blocks, "fingerprints": np.empty(len(blocks), np.uint64)}
+    run.kernel(find_fingerprints, scratch=np.empty(run.variable_count), **known).run(0, 0)
+    return run.kernel(cross_permutations, operator=run.build(crossover, **own), **own, **known)
+
+
 @kernel
 def cross_permutations(
-    children: Matrix, blocks: IndexMatrix, operator: Step, table: IndexMatrix, cuts: Indices, rng: Words
+    children: Matrix,
+    blocks: IndexMatrix,
+    fingerprints: Words,
+    operator: Step,
+    table: IndexMatrix,
+    cuts: Indices,
+    rng: Words,
 ) -> None:
     """Cross each permutation of two rows. The operator's `stop` is the permutation's size."""
     for block in range(len(blocks)):
         one, other = children[0][blocks[block, 0] : blocks[block, 1]], children[1][blocks[block, 0] : blocks[block, 1]]
-        size = len(one)
-        # The operators use genes as indices.
-        if not (is_permutation(one, table[SCRATCH]) and is_permutation(other, table[SCRATCH])):
-            continue
-        low, high = two_places(size, rng)
+        low, high = two_places(len(one), rng)
         cuts[0], cuts[1] = min(low, high), max(low, high) + 1
-        for place in range(size):
-            table[FIRST, place], table[SECOND, place] = np.int32(one[place]), np.int32(other[place])
-        operator.run(0, size)
-        for place in range(size):
-            one[place] = np.int32(table[CHILD, place])
-            table[FIRST, place], table[SECOND, place] = table[SECOND, place], table[FIRST, place]
-        operator.run(0, size)
-        for place in range(size):
-            other[place] = np.int32(table[CHILD, place])
+        # The operators use genes as indices, so they must get nothing but permutations.
+        if fingerprint(one) == fingerprints[block] == fingerprint(other):
+            to_items(one, table[FIRST])
+            to_items(other, table[SECOND])
+            operator.run(0, len(one))
+            to_items(other, table[FIRST])
+            to_items(one, table[SECOND])
+            to_genes(table[CHILD], one)
+            operator.run(0, len(one))
+            to_genes(table[CHILD], other)
+
+
+@kernel
+def find_fingerprints(blocks: IndexMatrix, fingerprints: Words, scratch: Vector) -> None:
+    for block in range(len(blocks)):
+        fingerprints[block] = fingerprint_of_permutation(np.int64(blocks[block, 1] - blocks[block, 0]), scratch)
+
+
+@helper
+def to_items(genes: Vector, items: Indices) -> None:
+    for place in range(len(genes)):
+        items[place] = np.int32(genes[place])
+
+
+@helper
+def to_genes(items: Indices, genes: Vector) -> None:
+    for place in range(len(genes)):
+        genes[place] = np.int32(items[place])
 
 
 @helper
@@ -58,26 +90,38 @@ def find_places(order: Indices, places: Indices) -> None:
         places[order[place]] = place
 
 
+@helper
+def pick_free(items: Indices, is_free: Indices, picked: Indices) -> int:
+    count = np.uint64(0)
+    for place in range(len(items)):
+        item = items[place]
+        picked[count] = item
+        count += is_free[item]
+    return int(np.int64(count))
+
+
+@helper
+def copy_items(source: Indices, target: Indices) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
+
+
 @permutation_crossover("OX")
 @kernel
 def order_crossover(stop: int, table: IndexMatrix, cuts: Indices) -> None:
     """Keep a stretch of one parent, and go on after it with the other items in the other's order (Davis, 1985)."""
     first, second, child = table[FIRST][:stop], table[SECOND][:stop], table[CHILD]
     is_free, rest, begin, end = table[SCRATCH], table[SCRATCH + 1], np.int64(cuts[0]), np.int64(cuts[1])
+    kept = first[begin:end]
     for item in range(stop):
         is_free[item] = 1
-    for place in range(begin, end):
-        child[np.uint64(place)] = first[np.uint64(place)]
-        is_free[first[np.uint64(place)]] = 0
-    count = np.uint64(0)
-    for turn in range(end, end + stop):
-        item = second[np.uint64(turn if turn < stop else turn - stop)]
-        rest[count] = item
-        count += is_free[item]
-    for turn in range(stop - end):
-        child[np.uint64(end + turn)] = rest[turn]
-    for place in range(begin):
-        child[place] = rest[np.uint64(stop - end + place)]
+    for place in range(len(kept)):
+        is_free[kept[place]] = 0
+    count = pick_free(second[end:], is_free, rest)
+    pick_free(second[:end], is_free, rest[count:])
+    copy_items(kept, child[begin:])
+    copy_items(rest[: stop - end], child[end:])
+    copy_items(rest[stop - end : stop - end + begin], child)
 
 
 @permutation_crossover("PMX")
@@ -213,3 +257,23 @@ def scramble(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
 def any_move(children: Matrix, blocks: IndexMatrix, rng: Words) -> None:
     """An inversion, an insertion or a swap, with equal chances."""
     move_each(children, blocks, below(rng, SCRAMBLE), rng)
+
+
+@permutation_mutation(
+    "adaptiveMove",
+    space="full",
+    floor=Real("moveFloor", default=0.15, tune=(0.02, 0.6), valid=(0, 1), help="The share that ignores success"),
+)
+def adaptive_move(run: Run, floor: float, blocks: IndexMatrix) -> Step:
+    """An inversion, an insertion or a swap, in proportion to how often each has lately entered the population."""
+    record = success_record(run, "moves", SCRAMBLE, MOVE, survival())
+    return run.kernel(move_by_success, blocks=blocks, record=record, floor=floor)
+
+
+@kernel
+def move_by_success(
+    start: int, children: Matrix, blocks: IndexMatrix, record: Matrix, floor: float, lineage: Matrix, rng: Words
+) -> None:
+    alternative = choose(record, floor, rng)
+    lineage[start, MOVE] = alternative
+    move_each(children, blocks, alternative - 1, rng)

@@ -1,6 +1,8 @@
 """The designs that a run has proposed, as a set of 64-bit digests that compiled code can ask and add to."""
 
 import ctypes
+from functools import lru_cache
+from hashlib import shake_128
 from typing import Any
 
 import numpy as np
@@ -61,10 +63,15 @@ def with_room(start: int, stop: int, step: Step, grow: Step, tally: Counts) -> i
     return step.run(start, stop) if tally[ROOM] > 0 else 1
 
 
+@lru_cache(maxsize=16)
+def _keys(count: int) -> Words:
+    return np.frombuffer(bytearray(shake_128().digest(8 * count)), np.uint64) | np.uint64(1)
+
+
 class SeenDesigns:
     def __init__(self, run: Run) -> None:
         self.encoding = run.problem.encoding
-        self.keys = np.random.default_rng(0).integers(2**63, size=run.variable_count, dtype=np.uint64) * 2 + 1
+        self.keys = _keys(run.variable_count)
         self.slots, self.tally = np.zeros(FIRST_SLOTS, np.uint64), np.array([0, FIRST_SLOTS // 2])
         self._bound: dict[int, tuple[Step, Matrix]] = {}
 

@@ -18,36 +18,37 @@ class Caller:
 
     def __init__(self, function: Callable[..., Any], name: str, encoding: Encoding, vectorized: bool) -> None:
         self.function, self.name, self.encoding, self.vectorized = function, name, encoding, vectorized
+        self.is_bare = encoding.is_declared and not encoding.is_mapping
 
-    def arguments(self, genes: Matrix) -> list[Any]:
-        """The argument of each call."""
-        numbers = self.encoding.decode(genes)
+    def arguments(self, genes: Matrix, are_rounded: bool = False) -> list[Any]:
+        """The argument of each call. Rounded genes of a bare `Bits` or `Permutation` are its numbers already."""
+        numbers = genes if are_rounded and self.is_bare else self.encoding.decode(genes)
         return [self.encoding.batch(numbers)] if self.vectorized else self.encoding.designs(numbers)
 
-    def call(self, genes: Matrix) -> Any:
+    def call(self, genes: Matrix, are_rounded: bool = False) -> Any:
         """What one call returns."""
-        (argument,) = self.arguments(genes)
+        (argument,) = self.arguments(genes, are_rounded)
         try:
             return self.function(argument)
         except (Exception, SystemExit) as error:
             raise self.failure(error, genes) from None
 
-    def outcomes(self, genes: Matrix, reader: Reader) -> Outcomes:
+    def outcomes(self, genes: Matrix, reader: Reader, are_rounded: bool = False) -> Outcomes:
         if not len(genes):
             return Outcomes(np.empty((0, len(reader.objectives))), np.empty((0, len(reader.constraints))), [])
         if not self.vectorized:
-            return self._one_by_one(genes, reader)
+            return self._one_by_one(genes, reader, are_rounded)
         if reader.is_ambiguous(len(genes)):  # one design alone shows whether results come in rows or in columns
             return joined([self.outcomes(genes[:1], reader), self.outcomes(genes[1:], reader)])
-        return reader.read(self.call(genes), len(genes))
+        return reader.read(self.call(genes, are_rounded), len(genes))
 
-    def _one_by_one(self, genes: Matrix, reader: Reader) -> Outcomes:
+    def _one_by_one(self, genes: Matrix, reader: Reader, are_rounded: bool) -> Outcomes:
         """Plain lists of numbers, which most functions return, are gathered without the reader, for speed."""
         function, each, constrained = self.function, len(reader.objectives), len(reader.constraints)
         are_plain, ndarray = PLAIN_NUMBERS.issuperset, np.ndarray
         flat: list[Any] = []
         extras: dict[int, dict[str, Any]] = {}
-        for row, design in enumerate(self.arguments(genes)):
+        for row, design in enumerate(self.arguments(genes, are_rounded)):
             try:
                 returned = function(design)
             except (Exception, SystemExit) as error:

@@ -166,12 +166,12 @@ class Problem(BaseProblem):
         """The outcome of one design, from anything that a function may return for it."""
         return self.reader.read(returned)
 
-    def outcomes(self, genes: Matrix) -> Outcomes:
+    def outcomes(self, genes: Matrix, are_rounded: bool = False) -> Outcomes:
         reader, probe, self.probe = self.reader, self.probe, None
         if probe is not None and np.array_equal(probe[0], genes[:1]):
             outcomes = joined([probe[1], self.caller.outcomes(genes[1:], reader)])
         else:
-            outcomes = self.caller.outcomes(genes, reader)
+            outcomes = self.caller.outcomes(genes, reader, are_rounded)
         if outcomes.extras and self.kept is not None:
             are_feasible = (self.for_engine(*outcomes[:2])[1] <= 0).all(axis=1)
             self.kept.update(compress(zip(self.encoding.keys(genes), outcomes.extras, strict=True), are_feasible))
@@ -216,7 +216,8 @@ class Problem(BaseProblem):
         children, objectives, constraints = table.children, table.child_objectives, table.child_constraints
 
         def evaluate(start: int, stop: int) -> None:
-            objectives[start:stop], constraints[start:stop] = self.measure(children[start:stop])
+            outcomes = self.outcomes(children[start:stop], True)
+            objectives[start:stop], constraints[start:stop] = self.for_engine(outcomes.objectives, outcomes.constraints)
 
         if self.vectorized or not self.is_numba:
             return table.callback(evaluate)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
-from autonsga.native.maths import clamp, exp2
+from autonsga.native.maths import bits_of, clamp, copy, exp2
+from autonsga.native.random import scramble
 
 # A segment is a rule and the genes `begin:end` that follow it.
 PLAIN, WHOLE, STEPPED, LOGARITHMIC, LISTED, RANKED = range(6)
@@ -26,22 +27,24 @@ def power_of_two_in_decimal(exponent: float) -> float:
 
 
 @helper
-def is_permutation(genes: Vector, seen: Indices) -> bool:
-    size, changed = len(genes), 0
-    for position in range(size):
-        seen[position] = 0
-    for position in range(size):
-        item = np.int64(clamp(genes[position], 0.0, size - 1.0))
-        changed += item != genes[position]
-        seen[np.uint64(item)] = 1
-    for position in range(size):
-        changed += seen[position] == 0
-    return changed == 0
+def fingerprint(genes: Vector) -> np.uint64:
+    """A 64-bit digest that ignores the order. Unlike ticking off each item, comparing these vectorises."""
+    total = np.uint64(0)
+    for position in range(len(genes)):
+        total += scramble(np.uint64(bits_of(genes[position])))
+    return total
 
 
 @helper
-def rank(genes: Vector, numbers: Vector, order: Indices) -> None:
-    """Each gene's rank, by Shell's sort. So any genes stand for a permutation, and a permutation for itself."""
+def fingerprint_of_permutation(size: int, scratch: Vector) -> np.uint64:
+    for item in range(size):
+        scratch[item] = np.int32(item)
+    return fingerprint(scratch[:size])
+
+
+@helper
+def rank(genes: Vector, order: Indices) -> None:
+    """Replace each gene by its rank, by Shell's sort. So any genes stand for a permutation, and a permutation for itself."""
     size = gap = len(genes)
     for position in range(size):
         order[position] = position
@@ -54,37 +57,27 @@ def rank(genes: Vector, numbers: Vector, order: Indices) -> None:
                 place -= gap
             order[place] = moved
     for position in range(size):
-        numbers[order[position]] = position
+        genes[order[position]] = position
 
 
 @helper
-def decode_row(
-    all_genes: Vector, all_numbers: Vector, segments: IndexMatrix, terms: Matrix, catalogue: Vector, order: Indices
-) -> None:
-    for segment in range(len(segments)):
-        rule, begin, end = segments[segment, 0], segments[segment, 1], segments[segment, 2]
-        genes, numbers = all_genes[begin:end], all_numbers[begin:end]
-        first, last = terms[FIRST][begin:end], terms[LAST][begin:end]
-        if rule == RANKED and not is_permutation(genes, order):
-            rank(genes, numbers, order)
-        elif rule in (PLAIN, RANKED):
-            for at in range(len(genes)):
-                numbers[at] = genes[at]
-        elif rule == LOGARITHMIC:
-            for at in range(len(genes)):
-                least, most = terms[LEAST, begin + at], terms[MOST, begin + at]
-                inside = clamp(power_of_two_in_decimal(genes[at]), least, most)
-                numbers[at] = least if genes[at] <= first[at] else most if genes[at] >= last[at] else inside
-        else:
-            for at in range(len(genes)):
-                numbers[at] = clamp(np.rint(genes[at]), first[at], last[at]) + 0.0
-        if rule == STEPPED:
-            for gene in range(begin, end):
-                value = (terms[OFFSET, gene] + all_numbers[gene] * terms[STRIDE, gene]) / terms[DIVISOR, gene]
-                all_numbers[gene] = clamp(value, terms[LEAST, gene], terms[MOST, gene])
-        elif rule == LISTED:
-            for gene in range(begin, end):
-                all_numbers[gene] = catalogue[int(terms[OFFSET, gene] + all_numbers[gene])]
+def decode_numbers(row: Vector, rule: int, begin: int, end: int, terms: Matrix, catalogue: Vector) -> None:
+    genes, first, last = row[begin:end], terms[FIRST][begin:end], terms[LAST][begin:end]
+    if rule == LOGARITHMIC:
+        for at in range(len(genes)):
+            least, most = terms[LEAST, begin + at], terms[MOST, begin + at]
+            inside = clamp(power_of_two_in_decimal(genes[at]), least, most)
+            genes[at] = least if genes[at] <= first[at] else most if genes[at] >= last[at] else inside
+        return
+    for at in range(len(genes)):
+        genes[at] = clamp(np.rint(genes[at]), first[at], last[at]) + 0.0
+    if rule == STEPPED:
+        for gene in range(begin, end):
+            value = (terms[OFFSET, gene] + row[gene] * terms[STRIDE, gene]) / terms[DIVISOR, gene]
+            row[gene] = clamp(value, terms[LEAST, gene], terms[MOST, gene])
+    elif rule == LISTED:
+        for gene in range(begin, end):
+            row[gene] = catalogue[int(terms[OFFSET, gene] + row[gene])]
 
 
 @kernel
@@ -93,11 +86,23 @@ def decode_rows(
     stop: int,
     genes: Matrix,
     numbers: Matrix,
+    is_in_place: int,
     segments: IndexMatrix,
     terms: Matrix,
     catalogue: Vector,
     order: Indices,
+    scratch: Vector,
 ) -> None:
-    """`numbers` may be `genes` itself."""
-    for row in range(start, stop):
-        decode_row(genes[row], numbers[row], segments, terms, catalogue, order)
+    if not is_in_place:
+        for row in range(start, stop):
+            copy(genes[row], numbers[row])
+    for segment in range(len(segments)):
+        rule, begin, end = segments[segment, 0], np.int64(segments[segment, 1]), np.int64(segments[segment, 2])
+        if rule == RANKED:
+            valid = fingerprint_of_permutation(end - begin, scratch)
+            for row in range(start, stop):
+                if fingerprint(numbers[row][begin:end]) != valid:
+                    rank(numbers[row][begin:end], order)
+        elif rule != PLAIN:
+            for row in range(start, stop):
+                decode_numbers(numbers[row], rule, begin, end, terms, catalogue)

@@ -102,6 +102,16 @@ class Encoding:
                 return math.inf
         return count
 
+    def sites(self, *kinds: int) -> Indices:
+        """The positions of the genes of these kinds."""
+        if kinds not in self._sites:
+            self._sites[kinds] = np.flatnonzero(np.isin(self.kinds, kinds)).astype(np.uint32)
+        return self._sites[kinds]
+
+    @cached_property
+    def _sites(self) -> dict[tuple[int, ...], Indices]:
+        return {}
+
     # From genes
 
     def decode(self, genes: Matrix) -> Matrix:
@@ -121,16 +131,20 @@ class Encoding:
 
     def rounding_step(self, genes: Matrix) -> Step | None:
         """The step that makes bits and categories whole and permutations valid in place, if there are any."""
-        if not np.isin(self.kinds, (CATEGORY, BIT, PERMUTATION)).any():
-            return None
-        rules = np.select([self.kinds == PERMUTATION, np.isin(self.kinds, (CATEGORY, BIT))], [RANKED, WHOLE], PLAIN)
-        segments = self._segments_of(rules)
-        return self._step(genes, genes, segments[segments[:, 0] != PLAIN])
+        return self._step(genes, genes, self._rounded_segments) if len(self._rounded_segments) else None
 
     def _step(self, genes: Matrix, numbers: Matrix, segments: IndexMatrix) -> Step:
-        tables = {"segments": segments, "terms": self._terms, "catalogue": self._catalogue}
-        order = np.empty(len(self.lower), np.uint32)
-        return compiled_step(decoding.decode_rows, {"genes": genes, "numbers": numbers, "order": order, **tables})
+        arguments = {"genes": genes, "numbers": numbers, "is_in_place": genes is numbers, "segments": segments}
+        scratch = {"order": np.empty(len(self.lower), np.uint32), "scratch": np.empty(len(self.lower))}
+        return compiled_step(
+            decoding.decode_rows, arguments | scratch | {"terms": self._terms, "catalogue": self._catalogue}
+        )
+
+    @cached_property
+    def _rounded_segments(self) -> IndexMatrix:
+        rules = np.select([self.kinds == PERMUTATION, np.isin(self.kinds, (CATEGORY, BIT))], [RANKED, WHOLE], PLAIN)
+        segments = self._segments_of(rules)
+        return segments[segments[:, 0] != PLAIN]
 
     @cached_property
     def _segments(self) -> IndexMatrix:
@@ -240,8 +254,9 @@ class DeclaredEncoding(Encoding):
         self.permutations = [field.genes for field in self.fields if field.variable.kind == PERMUTATION]
 
     def batch(self, numbers: Matrix) -> Any:
-        columns = {name: variable.column(numbers[:, genes]) for name, variable, genes in self.fields}
-        return columns if self.is_mapping else columns["x"]
+        if not self.is_mapping:
+            return self.fields[0].variable.column(numbers)
+        return {name: variable.column(numbers[:, genes]) for name, variable, genes in self.fields}
 
     def designs(self, numbers: Matrix) -> list[Any]:
         return self.named(numbers) if self.is_mapping else list(self.batch(numbers))

@@ -60,7 +60,7 @@ class RecordCaller(Caller):
         super().__init__(function, name, encoding, vectorized)
         self.dtype = _dtype(encoding)
 
-    def arguments(self, genes: Matrix) -> list[Any]:
+    def arguments(self, genes: Matrix, are_rounded: bool = False) -> list[Any]:
         records = np.zeros(len(genes), self.dtype)
         for name, column in self.encoding.batch(self.encoding.decode(genes)).items():
             records[name] = column

@@ -14,6 +14,7 @@ from autonsga.native.kernel import Matrix
 
 # Values of these types mean what numpy takes them to mean.
 PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, np.int32})
+FLOAT = np.dtype(float)
 
 
 class Outcomes(NamedTuple):
@@ -43,12 +44,12 @@ class Reader:
         self.name, self.has_names = name, has_names
         self.objectives, self.inequalities, self.equalities = objectives, constraints, equalities
         self.constraints = [*constraints, *equalities]
+        self._widths = {len(objectives), len(self.constraints), len(constraints), len(equalities)} - {0, 1}
         self.in_columns: dict[int, bool] = {}  # for each part of a vectorised result, once that has been seen
 
     def is_ambiguous(self, rows: int) -> bool:
         """Whether a result for so many designs could be as wide as it is long, while its layout is not yet known."""
-        widths = (len(self.objectives), len(self.constraints), len(self.inequalities), len(self.equalities))
-        return rows > 1 and rows in widths and not self.in_columns
+        return not self.in_columns and rows in self._widths
 
     def count_objectives(self, returned: Any, rows: int | None) -> int:
         """How many objectives there are in what was returned for one design."""
@@ -127,6 +128,10 @@ class Reader:
     def _table(self, part: Any, names: list[str], rows: int | None, position: int) -> Matrix:
         """One part of the result: the objectives, at position 0, or constraints."""
         constrains, width = position > 0, len(names)
+        if position in self.in_columns and (table := _plain_table(part)) is not None:  # the usual case, kept short
+            table = table.T if self.in_columns[position] else table
+            if table.shape == (rows, width):
+                return table
         if rows is None and is_failure(part) and (width > 1 or part is None):
             return np.full((1, width), np.nan)
         if (labelled := _labelled(part, rows)) is not None:
@@ -205,6 +210,18 @@ def holds_booleans(values: Any) -> bool:
         return not PLAIN_NUMBERS.issuperset(map(type, values)) and any(map(holds_booleans, values))
     array = np.asarray(values)
     return array.dtype == bool or (array.dtype == object and any(isinstance(x, bool | np.bool_) for x in array.flat))
+
+
+def _plain_table(part: Any) -> Matrix | None:
+    """A copy of an array of floats, or of a tuple of such arrays that are equally long."""
+    if type(part) is np.ndarray:
+        return part.copy() if part.dtype == FLOAT else None
+    if type(part) is not tuple:
+        return None
+    for column in part:
+        if type(column) is not np.ndarray or column.dtype != FLOAT or column.shape != part[0].shape:
+            return None
+    return np.array(part)
 
 
 def _is_missing(value: Any) -> bool:
