@@ -44,7 +44,7 @@ def fingerprint_of_permutation(size: int, scratch: Vector) -> np.uint64:
 
 @helper
 def rank(genes: Vector, order: Indices) -> None:
-    """Replace each gene by its rank, by Shell's sort. So any genes stand for a permutation, and a permutation for itself."""
+    """Replace each gene by its rank, by Shell's sort. So any genes stand for a permutation."""
     size = gap = len(genes)
     for position in range(size):
         order[position] = position
