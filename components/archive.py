@@ -1,5 +1,6 @@
 """Archives see every evaluated child and keep the result of the run."""
 
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,7 +9,8 @@ from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.components import truncation
 from autonsga.components.bounded import BoundedArchive
-from autonsga.components.hypervolume import by_contribution
+from autonsga.components.hypervolume import by_contribution, contributions
+from autonsga.components.spread import spread_deviation
 from autonsga.components.subset import REFERENCE, subset
 from autonsga.components.unbounded import UnboundedArchive
 from autonsga.engine.evolution import Solutions
@@ -77,15 +79,22 @@ def adopt(given: Any) -> Component:
 
 
 @archive("crowdingDistanceArchive", space="paper", size=RESULT_SIZE)
-def crowding_archive(run: Run, size: int) -> BoundedArchive:
+def crowding_archive(run: Run, size: int, name: str = "archive") -> BoundedArchive:
     """When full, drop the most crowded point."""
-    return BoundedArchive(run, size, truncation.at_once)
+    return BoundedArchive(run, size, truncation.at_once, name)
 
 
 @archive("hypervolumeArchive", size=RESULT_SIZE)
-def hypervolume_archive(run: Run, size: int) -> BoundedArchive:
+def hypervolume_archive(run: Run, size: int, name: str = "archive") -> BoundedArchive:
     """When full, drop the point that contributes the least hypervolume (Knowles et al., 2003)."""
-    return BoundedArchive(run, size, lambda run, rows, **store: by_contribution(run, rows, REFERENCE, **store))
+    cut, estimate = partial(by_contribution, reference=REFERENCE), partial(contributions, reference=REFERENCE)
+    return BoundedArchive(run, size, cut, name, estimate)
+
+
+@archive("spatialSpreadDeviationArchive", space="full", size=RESULT_SIZE)
+def spread_archive(run: Run, size: int, name: str = "archive") -> BoundedArchive:
+    """When full, drop the point of greatest spatial spread deviation (Santiago et al., 2019)."""
+    return BoundedArchive(run, size, truncation.at_once, name, spread_deviation)
 
 
 @archive(

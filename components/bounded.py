@@ -26,16 +26,26 @@ class Members(NamedTuple):
 
 
 class BoundedArchive:
-    """Holds up to `capacity` non-dominated points. Each newcomer beyond that makes one of them leave."""
+    """Holds up to `capacity` non-dominated points. Each newcomer beyond that makes one of them leave.
 
-    def __init__(self, run: Run, capacity: int, make_cut: Callable[..., Step], name: str = "archive") -> None:
+    `estimate.run(0, size)` sets the members' density: their crowding distance, unless `make_estimate` is given.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        capacity: int,
+        make_cut: Callable[..., Step],
+        name: str = "archive",
+        make_estimate: Callable[..., Step] | None = None,
+    ) -> None:
         rows = capacity + 1
         run.check_size(run.rows + rows)
         self.run = run
         self.members = members = run.keep(name, lambda: _no_members(run, rows))
         store = {"fitness": members.fitness, "fronts": members.fronts, "density": members.density, "capacity": capacity}
         store |= {"discarded": np.zeros(1, np.uint32), "places": np.empty(rows, np.uint32)}
-        self.estimate = run.kernel(crowding.function, **store)
+        self.estimate = make_estimate(run, rows, **store) if make_estimate else run.kernel(crowding.function, **store)
         self.step = run.kernel(
             offer,
             estimate=self.estimate if make_cut is truncation.at_once else run.idle,

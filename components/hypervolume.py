@@ -145,6 +145,50 @@ def by_contribution(run: Run, rows: int, reference: float, **store: Any) -> Step
     return run.kernel(cut_by_contribution, **own, **arrays, **scratch(rows), **store)
 
 
+def contributions(run: Run, rows: int, reference: float, **store: Any) -> Step:
+    """A step that sets the density of each row of a front to its contribution."""
+    if run.objective_count == 2:
+        return run.kernel(estimate_areas, **store)
+    return run.kernel(estimate_contributions, **measuring(run.objective_count, rows, reference), **store)
+
+
+@kernel
+def estimate_areas(start: int, stop: int, fronts: IndexMatrix, fitness: Matrix, density: Vector) -> None:
+    members = fronts[0][start:stop]
+    for position in range(len(members) - 2):
+        before, row, after = members[position], members[position + 1], members[position + 2]
+        density[row] = (fitness[0, after] - fitness[0, row]) * (fitness[1, before] - fitness[1, row])
+    density[members[0]] = density[members[len(members) - 1]] = np.inf
+
+
+@kernel
+def estimate_contributions(
+    start: int,
+    stop: int,
+    fronts: IndexMatrix,
+    fitness: Matrix,
+    density: Vector,
+    measure: Step,
+    unit: Matrix,
+    point: Vector,
+    volume: Vector,
+) -> None:
+    members = fronts[len(fronts) - 1][start:stop]
+    for axis in range(len(fronts)):
+        low, high = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
+        scale_axis(axis, low, high, members, fitness, unit)
+    for position in range(len(members)):
+        measure_member(position, len(members), unit, point, measure)
+        density[members[position]] = volume[0]
+
+
+@helper
+def scale_axis(axis: int, low: float, high: float, members: Indices, fitness: Matrix, unit: Matrix) -> None:
+    per_width = 1.0 / max(high - low, 1e-300)
+    for position in range(len(members)):
+        unit[position, axis] = (fitness[axis, members[position]] - low) * per_width
+
+
 @helper
 def signature(fitness: Matrix, row: int) -> float:
     """A number that changes when another solution takes the row."""
@@ -209,9 +253,7 @@ def cut_by_contribution(
     for axis in range(len(fronts)):
         if drifted:
             box[0, axis], box[1, axis] = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
-        per_width = 1.0 / max(box[1, axis] - box[0, axis], 1e-300)
-        for position in range(size):
-            unit[position, axis] = (fitness[axis, members[position]] - box[0, axis]) * per_width
+        scale_axis(axis, box[0, axis], box[1, axis], members, fitness, unit)
 
     newcomers = 0
     for position in range(size):
