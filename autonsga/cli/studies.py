@@ -1,5 +1,6 @@
 """Subcommands that compare configurations."""
 
+import os
 from typing import Annotated
 
 from typer import Option
@@ -20,16 +21,33 @@ from autonsga.cli.options import (
     resumable,
     show,
 )
+from autonsga.common.errors import UserError
 
 Runs = Annotated[int, Option(metavar="N", help="Runs of each configuration on each problem.")]
+
+
+def _named(given: list[str] | None) -> dict[str, str]:
+    """From NAME=VALUE. A value without a name, such as a preset, a path or flags, is its own."""
+    named: dict[str, str] = {}
+    for text in given or []:
+        name, _, value = text.partition("=")
+        if not name.strip() or not value or name.lstrip().startswith("--") or os.path.exists(text):
+            name = value = text
+        if named.setdefault(name, value) != value:
+            raise UserError(f"both {named[name]} and {value} are named {name}. Give each a name of its own.")
+    return named
 
 
 def compare(
     out: Out,
     configurations: Annotated[
-        list[str], Option("--config", metavar="C", help="A preset or a file of flags. Repeatable.")
-    ],
+        list[str] | None, Option("--config", metavar="[NAME=]C", help="auto, a preset or a file of flags. Repeatable.")
+    ] = None,
     problems: Problems = None,
+    results: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=DIR", help="Another library's fronts, as DIR/PROBLEM/SEED.csv. Repeatable."),
+    ] = None,
     runs: Runs = 25,
     evaluations: Evaluations = None,
     indicator: Indicator = None,
@@ -42,18 +60,18 @@ def compare(
 ) -> None:
     """Compare configurations over many seeds, with statistics and a report."""
     from autonsga.study import comparing
-    from autonsga.study.summaries import mean_ranks, medians, rank_sum_tests, verdict
+    from autonsga.study.summaries import medians, verdict
 
     load(plugins)
     settings = given(
         runs=runs, evaluations=evaluations, indicator=indicator, reference_fronts=reference_fronts, seed=seed
     )
     with resumable(out, workers, scheduler, overwrite) as execution:
-        comparison = comparing.compare(configurations, problems or [], **settings, **execution)
+        comparison = comparing.compare(
+            _named(configurations), problems or [], results=_named(results), **settings, **execution
+        )
     show(medians(comparison, comparison.shown_indicator))
-    if len(comparison.algorithms) > 1:
-        show(rank_sum_tests(comparison, comparison.shown_indicator)[0], mean_ranks(comparison))
-    show(*verdict(comparison), f"The report is {out / 'report.html'}, and every table is in {out / 'tables'}.")
+    show(*verdict(comparison), f"The report is {out / 'report.html'}. The tables and the figures are beside it.")
 
 
 def paper(

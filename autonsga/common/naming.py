@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 
-def file_name(name: str) -> str:
+def file_name(name: str, longest: int = 60) -> str:
     """A name that is safe in any file system and in any shell."""
-    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("._-")[:60] or "unnamed"
+    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("._-")[:longest] or "unnamed"
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -63,7 +63,9 @@ def read_front(
         front = _result_set(text, source, int(sizes["Variables"]), int(sizes["Objectives"]))
         return front._replace(runs={"": front.points}) if pool else front
     noted = note_beside(Path(path))
-    sheet = parse_sheet(text, source, [*objective_names, *noted] if noted else [*objective_names, "f1", "f2"])
+    sheet = parse_sheet(
+        text, source, dict.fromkeys([*noted, *objective_names] if noted else [*objective_names, "f1", "f2"])
+    )
     ours = _all_of(sheet, list(noted))
     taken = {sheet.column(name) for name in variable_names}
     free = [] if ours else [column for column in range(len(sheet.header)) if column not in taken]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import StringIO
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -130,6 +131,9 @@ def read_sheet(path: str | Path, what: str, names: Iterable[str] = ()) -> Sheet:
 
 
 def parse_sheet(text: str, source: str, names: Iterable[str] = ()) -> Sheet:
+    names = [name.strip() for name in names]
+    if sheet := _as_written(text, source, names):
+        return sheet
     if re.match(r"\s*<(!doctype|html|\?xml|head|body)", text, re.IGNORECASE):
         raise UserError(f"{source} is a web page. Save the table itself, as CSV or as plain text.")
     lines = list(_lines(text))
@@ -140,6 +144,19 @@ def parse_sheet(text: str, source: str, names: Iterable[str] = ()) -> Sheet:
     except csv.Error:
         raise UserError(f"{source} has a cell that is far too long. Check that the file is a table.") from None
     return sheet
+
+
+def _as_written(text: str, source: str, names: list[str]) -> Sheet | None:
+    """Plain CSV that starts with these names, as ours does. No guess is needed, so names and cells may hold anything."""
+    reader = csv.reader(StringIO(text))
+    try:
+        header = list(map(as_typed, next(reader, [])))
+        rows = list(reader) if len(names) > 1 and header[: len(names)] == names else None
+    except csv.Error:
+        return None
+    if rows is None or not all(len(row) == len(header) and NUMBER_LIKE.fullmatch(row[0]) for row in rows):
+        return None
+    return Sheet(source, ",", header, rows, list(range(2, len(rows) + 2)), is_bare=False)
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -160,7 +177,7 @@ def _cells(line: str, separator: str | None) -> list[str]:
     """Less the empty ones at the end."""
     if '"' in line:
         text = line if separator else line.strip()
-        cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+        cells = next(csv.reader(StringIO(text), delimiter=separator or " ", skipinitialspace=True))
     else:
         cells = line.split(separator)
     while cells and not cells[-1].strip():
@@ -250,7 +267,7 @@ def _fill(sheet: Sheet, lines: list[Line]) -> None:
     width, after_gap = len(sheet.header), False
     for number, text in lines:
         cells = _cells(text, sheet.separator)
-        is_comment = COMMENT.match(text) and not (starts_with_text and len(cells) == width)
+        is_comment = COMMENT.match(text) and not (starts_with_text and len(cells) > 1 and text[1:2] != " ")
         if is_comment or not text.strip(" ") or cells == sheet.header != []:
             after_gap = True
             continue

@@ -3,7 +3,6 @@
 import math
 
 import moocore
-import numpy as np
 
 from autonsga.native.kernel import Matrix, Vector
 

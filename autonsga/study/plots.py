@@ -1,5 +1,7 @@
 """Pictures of fronts and of comparisons."""
 
+import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -10,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from autonsga.native.kernel import Matrix, Vector
@@ -18,18 +21,26 @@ from autonsga.problems.base import BaseProblem
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#222222")
 MARKERS, REFERENCE_COLOUR, MOST_REFERENCE_POINTS = "os^Dv", "#b8bec6", 300
+DASHES = ("-", "--", "-.", ":")
+COLUMN, LETTER = 3.4, 0.066  # in inches: a column of a paper, and a wide average of its letters
+ROUND_STEPS = (1, 2, 2.5, 5, 10)
+PAPER_FORMS = ("pdf", "svg")
 STYLE: dict[Any, Any] = {
-    "font.size": 9,
+    "font.size": 8,
     "font.family": "sans-serif",
     "text.parse_math": False,  # the user's names stay text
     "svg.fonttype": "none",
     "svg.hashsalt": "autonsga",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.titlesize": 10,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
+    "legend.handletextpad": 0.6,
+    "legend.columnspacing": 1.0,
+    "legend.labelspacing": 0.35,
 }
+Legend = Sequence[tuple[str, dict[str, Any]]]  # names, and the styles of their lines
 
 
 def colour(number: int) -> str:
@@ -37,61 +48,114 @@ def colour(number: int) -> str:
 
 
 class Picture:
-    """Draw inside `with picture.axes() as axes`, then take the file's bytes from `content`."""
+    """Draw inside `with picture.axes() as axes`, then take the file's bytes from `content` or `saved`."""
 
-    def __init__(self, description: str, size: tuple[float, float] = (3.7, 3.1), form: str = "svg") -> None:
-        self.description, self.size, self.form, self.content = description, size, form, b""
+    def __init__(self, description: str, size: tuple[float, float] = (COLUMN, 2.8), form: str = "svg") -> None:
+        self.description, self.size, self.form = description, size, form
+        self._figure: Figure | None = None
+        self._files: dict[str, bytes] = {}
 
     @contextmanager
-    def axes(self, left: float = 0.72, bottom: float = 0.5, **options: Any) -> Iterator[Axes]:
-        """The margins are fixed, in inches, because an automatic layout would draw everything twice."""
+    def axes(
+        self, left: float = 0.62, bottom: float = 0.45, right: float = 0.15, legend: Legend = (), **options: Any
+    ) -> Iterator[Axes]:
+        """The margins are fixed, in inches, because an automatic layout would draw everything twice.
+
+        The figure grows by its `legend`, which stands below it.
+        """
+        width, height = self.size
+        entry = 0.45 + LETTER * max((len(label) for label, _ in legend), default=0)
+        columns = max(1, min(int(width / entry), len(legend)))
+        below = 0.17 * math.ceil(len(legend) / columns)
+        height, bottom = height + below, bottom + below
         with mpl.rc_context(STYLE):
-            figure, (width, height) = Figure(figsize=self.size), self.size
-            axes = figure.add_axes(
-                (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.32) / height), **options
-            )
-            axes.set_title(self.description, y=1.0)
-            axes.xaxis.set_major_locator(MaxNLocator(5))
-            axes.yaxis.set_major_locator(MaxNLocator(5))
+            figure = self._figure = Figure(figsize=(width, height))
+            box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + 0.3) / height
+            axes = figure.add_axes(box, **options)
+            figure.text(0.5, 1 - 0.06 / height, shortened(self.description, width), ha="center", va="top", size=9)
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=ROUND_STEPS))
+            if legend:
+                handles = [Line2D([], [], **style) for _, style in legend]
+                names = [shortened(label, width - 0.45) for label, _ in legend]
+                figure.legend(handles, names, loc="lower center", ncols=columns, borderaxespad=0, borderpad=0.1)
             yield axes
-            file = BytesIO()
-            figure.savefig(file, format=self.form, dpi=150, metadata={"Date": None} if self.form == "svg" else None)
-            self.content = file.getvalue()
+
+    def saved(self, form: str) -> bytes:
+        if form not in self._files:
+            assert self._figure
+            file, undated = BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+            with mpl.rc_context(STYLE), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts
+                self._figure.savefig(file, format=form, dpi=150, metadata=undated.get(form))
+            self._files[form] = file.getvalue()
+        return self._files[form]
+
+    @property
+    def content(self) -> bytes:
+        return self.saved(self.form)
+
+    def finished(self) -> "Picture":
+        """Only its files, which are small and can leave the process."""
+        for form in (self.form, *PAPER_FORMS):
+            self.saved(form)
+        self._figure = None
+        return self
+
+
+def shortened(text: str, inches: float) -> str:
+    """Less its middle, if it would not fit."""
+    half = int(inches / LETTER / 2)
+    return text if len(text) <= 2 * half else f"{text[: half - 1]}\u2026{text[-half:]}"
+
+
+def axis_names(problem: BaseProblem) -> list[str]:
+    names = zip(problem.objective_names, problem.signs, strict=True)
+    return [f"{name} (max)" if sign < 0 else name for name, sign in names]
+
+
+def line_style(turn: int) -> dict[str, Any]:
+    """Dashes tell the algorithms apart in print too."""
+    return {"color": colour(turn), "linestyle": DASHES[turn % len(DASHES)], "linewidth": 1.1}
+
+
+def _dot_style(shade: str, marker: str) -> dict[str, Any]:
+    face = shade if marker == "." else "none"
+    return {"color": shade, "marker": marker, "linestyle": "", "ms": 3, "mew": 0.7, "mfc": face}
 
 
 def draw_fronts(
-    picture: Picture, problem: BaseProblem, fronts: Mapping[str, Matrix], reference: Matrix | None, legend: bool = False
+    picture: Picture,
+    names: list[str],
+    fronts: Mapping[str, Matrix],
+    reference: Matrix | None,
+    known_as: str = "reference",
 ) -> Picture:
     """Fronts in the user's signs: as points up to three objectives, and in parallel coordinates beyond."""
-    names = [
-        f"{name} (max)" if sign < 0 else name for name, sign in zip(problem.objective_names, problem.signs, strict=True)
-    ]
     layers = [
         (label, front, colour(turn), MARKERS[turn % len(MARKERS)]) for turn, (label, front) in enumerate(fronts.items())
     ]
-    if reference is not None:
-        shown = np.random.default_rng(0).permutation(reference)[: MOST_REFERENCE_POINTS * (1 + (len(names) == 2))]
-        layers.insert(0, ("reference", shown, REFERENCE_COLOUR, "."))
-    with (
-        picture.axes(0.45, 0.3, projection="3d")
-        if len(names) == 3
-        else picture.axes(0.72 if len(names) == 2 else 0.2) as axes
-    ):
+    if reference is not None and len(reference):
+        most = MOST_REFERENCE_POINTS * (2 if len(names) == 2 else 1)
+        layers.insert(0, (known_as, np.random.default_rng(0).permutation(reference)[:most], REFERENCE_COLOUR, "."))
+    legend = [
+        (label, _dot_style(shade, marker) if len(names) < 4 else {"color": shade}) for label, _, shade, marker in layers
+    ]
+    margins: dict[str, Any] = {2: {}, 3: {"bottom": 0.3, "left": 0.3, "projection": "3d"}}.get(
+        len(names), {"left": 0.2}
+    )
+    with picture.axes(legend=legend if len(legend) > 1 else (), **margins) as axes:
         if len(names) > 3:
             _parallel_coordinates(axes, names, layers)
         else:
-            for label, front, shade, marker in layers:
-                axes.plot(
-                    *front.T, marker, color=shade, ms=3, mew=0.7, mfc=shade if marker == "." else "none", label=label
-                )
+            for _, front, shade, marker in layers:
+                axes.plot(*front.T, **_dot_style(shade, marker))
             axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
         if len(names) == 3:
             axes.view_init(25, 45)  # type: ignore[attr-defined]
             axes.locator_params(nbins=3)
         if not any(len(front) for front in fronts.values()):
             axes.figure.text(0.55, 0.55, "No feasible point", ha="center")
-        if legend:
-            axes.legend()
     return picture
 
 
@@ -99,21 +163,22 @@ def _parallel_coordinates(axes: Axes, names: list[str], layers: list[tuple[str, 
     points = np.vstack([layer[1] for layer in layers])
     low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, len(names)))
     places = np.arange(len(names))
-    for label, front, shade, _ in layers:
+    for _, front, shade, _ in layers:
         heights = (front - low) / np.maximum(high - low, 1e-300)
         lines = np.stack([np.broadcast_to(places, heights.shape), heights], axis=-1)
-        axes.add_collection(LineCollection(list(lines), colors=shade, linewidths=0.5, alpha=0.45, label=label))
+        axes.add_collection(LineCollection(list(lines), colors=shade, linewidths=0.5, alpha=0.45))
     axes.vlines(places, 0, 1, color="black", linewidth=0.6)
     for place in range(len(names)):
         axes.text(place, 1.02, f"{high[place]:.2g}", ha="center", fontsize=7)
         axes.text(place, -0.02, f"{low[place]:.2g}", ha="center", va="top", fontsize=7)
     axes.set(xlim=(-0.3, len(names) - 0.7), ylim=(-0.08, 1.08), yticks=[])
-    axes.set_xticks(places, names, rotation=25 * (sum(map(len, names)) > 35))
+    axes.set_xticks(places, names, rotation=25 if sum(map(len, names)) > 35 else 0)
     axes.spines[["left", "bottom"]].set_visible(False)
 
 
 def draw_boxes(picture: Picture, samples: Sequence[Vector], labels: Sequence[str], measure: str) -> Picture:
-    with picture.axes(left=min(1.7, 0.25 + 0.075 * max(map(len, labels)))) as axes:
+    labels = [shortened(label, 1.3) for label in labels]
+    with picture.axes(left=0.25 + LETTER * max(map(len, labels)), right=0.25) as axes:
         finite = [values[np.isfinite(values)] for values in samples]
         parts = axes.boxplot(
             finite,
@@ -127,21 +192,60 @@ def draw_boxes(picture: Picture, samples: Sequence[Vector], labels: Sequence[str
         for turn, box in enumerate(parts["boxes"]):
             box.set(facecolor=colour(turn), alpha=0.75)
         axes.invert_yaxis()
-        axes.xaxis.set_major_locator(MaxNLocator(3))
-        axes.set_xlabel(measure)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
+        axes.set_xlabel(measure, loc="right" if len(measure) > 30 else "center")
     return picture
 
 
-def draw_convergence(picture: Picture, traces: Sequence[Matrix]) -> Picture:
-    with picture.axes() as axes:
-        for turn, trace in enumerate(traces):
-            axes.plot(*trace.T, color=colour(turn), marker=MARKERS[turn % len(MARKERS)], ms=3, lw=1.2)
+def draw_convergence(picture: Picture, traces: Mapping[str, Matrix]) -> Picture:
+    """An algorithm without a trace is left out, and keeps its colour."""
+    shown = [(label, trace, line_style(turn)) for turn, (label, trace) in enumerate(traces.items()) if len(trace)]
+    with picture.axes(legend=[(label, style) for label, _, style in shown]) as axes:
+        for _, trace, style in shown:
+            axes.plot(*trace.T, marker=".", ms=3, **style)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.set(xlabel="evaluations", ylabel="hypervolume", xlim=(0, None))
+    return picture
+
+
+def draw_critical_difference(description: str, labels: Sequence[str], ranks: Vector, difference: float) -> Picture:
+    """Mean ranks on a line, with a bar under each group that Nemenyi's test cannot tell apart (Demšar, 2006)."""
+    order, count = np.argsort(ranks, kind="stable"), len(labels)
+    ordered = ranks[order]
+    ends = np.searchsorted(ordered, ordered + difference) - 1
+    groups = [(first, end) for first, end in enumerate(ends) if end > first and (first == 0 or end > ends[first - 1])]
+    half, depth = math.ceil(count / 2), 0.6 + 0.5 * len(groups)
+    picture = Picture(description, (COLUMN, 0.95 + 0.16 * (depth + half)))
+    margin = min(1.15, 0.25 + LETTER * max(map(len, labels)))
+    with picture.axes(margin, 0.05, margin) as axes:
+        axes.set(xlim=(1, count), ylim=(depth + half, -3.7))
+        axes.set_axis_off()
+        line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "clip_on": False}
+        axes.plot([1, count], [0, 0], **line)
+        for rank in range(1, count + 1, 1 + count // 12):
+            axes.plot([rank, rank], [0, -0.3], **line)
+            axes.text(rank, -0.5, str(rank), ha="center", va="bottom")
+        axes.plot([1, min(1 + difference, count)], [-2.1, -2.1], marker="|", **line)
+        beyond = ", beyond the scale" if difference > count - 1 else ""
+        axes.text(1, -2.5, f"CD = {difference:.2f}{beyond}", va="bottom")
+        for place, algorithm in enumerate(order.tolist()):
+            is_left = place < half
+            row, side = depth + (place if is_left else count - 1 - place), 1 if is_left else count
+            axes.plot([ranks[algorithm], ranks[algorithm], side], [0, row, row], **line | {"color": colour(algorithm)})
+            name = shortened(labels[algorithm], margin - 0.1)
+            axes.text(
+                side + (count - 1) * (-0.02 if is_left else 0.02),
+                row,
+                name,
+                ha="right" if is_left else "left",
+                va="center",
+            )
+        for level, (first, end) in enumerate(groups, 1):
+            axes.plot(ordered[[first, end]], [0.5 * level] * 2, solid_capstyle="round", **line | {"linewidth": 2.5})
     return picture
 
 
 def front_file(problem: BaseProblem, objectives: Matrix, reference: Matrix | None, form: str = "png") -> bytes:
     """One front as a picture of its own."""
     picture = Picture(problem.name, (6.0, 4.6), form)
-    return draw_fronts(picture, problem, {"front found": objectives}, reference, legend=reference is not None).content
+    return draw_fronts(picture, axis_names(problem), {"front found": objectives}, reference).content

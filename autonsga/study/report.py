@@ -12,10 +12,23 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
 from autonsga import __version__
+from autonsga.common.naming import distinct, file_name
 from autonsga.files.table import Table
 from autonsga.indicators import INDICATORS
 from autonsga.study.comparison import TRACED_SEEDS, Comparison
-from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour, draw_boxes, draw_convergence, draw_fronts
+from autonsga.study.figures import draw_all, subjects
+from autonsga.study.plots import PAPER_FORMS, Picture, draw_critical_difference
+from autonsga.study.statistics import critical_difference, friedman
+
+ATTAINMENT_TEXT = (
+    "A run attains a point if it found one at least as good. Half of the runs attain a median surface, and its band "
+    "spans a quarter to three quarters of them. The differences show where more runs of one attain a point."
+)
+RANKS_TEXT = (
+    "Mean ranks over the problems, the best on the left. The verdict is about these problems. This diagram asks more: "
+    "whether the order would hold on others of their kind. A bar joins those for which Nemenyi's test at 5% does not "
+    "show that, as is usual with few problems."
+)
 
 
 class Block(NamedTuple):
@@ -46,30 +59,31 @@ def render(title: str, verdict: Sequence[str], sections: Sequence[Section], fact
     return page.render(title=title, verdict=verdict, sections=sections, facts={**facts, "Versions": versions})
 
 
+def figure_files(sections: Sequence[Section], prefix: str = "figures/") -> dict[str, bytes]:
+    """Each picture of a report as PDF and SVG, named after its title."""
+    pictures = [picture for section in sections for block in section.blocks for picture in block.pictures]
+    names = distinct(file_name(picture.description.replace(": ", "-").replace(" ", "-"), 150) for picture in pictures)
+    return {
+        f"{prefix}{name}.{form}": picture.saved(form)
+        for name, picture in zip(names, pictures, strict=True)
+        for form in PAPER_FORMS
+    }
+
+
 def seed_range(seeds: Sequence[int]) -> str:
     return f"{seeds[0]} to {seeds[-1]}"
 
 
-def comparison_sections(comparison: Comparison, tables: Mapping[str, Table]) -> list[Section]:
-    """The pictures of each problem, and then the tables."""
+def comparison_sections(
+    comparison: Comparison, tables: Mapping[str, Table], pictures: Sequence[Sequence[Picture]] = ()
+) -> list[Section]:
+    """The tables, and the pictures of each problem: by default, those without attainment surfaces."""
+    pictures = pictures or [subject.pictures() for subject in subjects(comparison, attainment=False)]
+    blocks = [Block(name, pictures=own) for name, own in zip(comparison.problem_names, pictures, strict=True)]
+    text = "Indicators are computed after scaling each objective by the reference front's range."
+    if comparison.configurations:
+        text += f" Convergence is the median of the first {min(TRACED_SEEDS, len(comparison.seeds))} runs."
     shown = comparison.shown_indicator
-    labels, blocks = comparison.labels, []
-    for column, (problem, reference) in enumerate(zip(comparison.problems, comparison.references, strict=True)):
-        fronts = dict(zip(labels, (front * problem.signs for front in comparison.typical_fronts[column]), strict=True))
-        pictures = [
-            draw_fronts(Picture("Front of the median run"), problem, fronts, reference.front * problem.signs),
-            draw_boxes(
-                Picture("All runs"), list(comparison.values[shown][:, column]), labels, INDICATORS[shown].heading
-            ),
-            draw_convergence(Picture("Convergence"), comparison.convergence[column]),
-        ]
-        legend = [(label, colour(turn)) for turn, label in enumerate(labels)]
-        legend.append(("pooled front of all runs" if reference.is_estimated else "reference front", REFERENCE_COLOUR))
-        blocks.append(Block(comparison.problem_names[column], pictures=pictures, legend=legend))
-    text = (
-        "Indicators are computed after scaling each objective by the reference front's range. "
-        f"Convergence is the median of the first {min(TRACED_SEEDS, len(comparison.seeds))} runs."
-    )
     main = Block(tables=[tables[name] for name in (shown, f"{shown}-wilcoxon", "friedman") if name in tables])
     others = [
         Block(
@@ -79,3 +93,16 @@ def comparison_sections(comparison: Comparison, tables: Mapping[str, Table]) -> 
         if name in tables
     ]
     return [Section("Tables", "", [main, *others]), Section("Problem by problem", text, blocks)]
+
+
+def comparison_report(comparison: Comparison, tables: Mapping[str, Table], workers: int) -> list[Section]:
+    """Those sections with every figure, and the critical-difference diagram."""
+    numbers, by_problem = comparison_sections(comparison, tables, draw_all(subjects(comparison, True), workers))
+    if any(problem.objective_count == 2 for problem in comparison.problems):
+        by_problem = by_problem._replace(text=f"{by_problem.text} {ATTAINMENT_TEXT}")
+    if len(comparison.algorithms) < 2 or len(comparison.problems) < 2:
+        return [numbers, by_problem]
+    title = f"Critical difference: {comparison.shown_indicator}"
+    difference = critical_difference(len(comparison.algorithms), len(comparison.problems))
+    diagram = draw_critical_difference(title, comparison.labels, friedman(comparison.costs)[0], difference)
+    return [numbers, Section("Over all problems", RANKS_TEXT, [Block(pictures=[diagram])]), by_problem]

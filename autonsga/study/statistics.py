@@ -10,7 +10,7 @@ from scipy import stats
 from autonsga.native.kernel import Vector
 
 LEVEL = 0.05
-Losses = NDArray[np.float64]  # algorithms x problems x seeds
+Losses = NDArray[np.float64]  # algorithms x problems x runs. NaN stands for a run that an algorithm lacks
 
 
 class Contest(NamedTuple):
@@ -22,16 +22,23 @@ class Contest(NamedTuple):
     p_value: float
     p_holm: float
     effect: float
+    median_lead: int  # 1 if the first has the better median, -1 if the second has, and otherwise 0
 
     @property
     def outcome(self) -> int:
-        """1 if the first is significantly better, -1 if the second is, and otherwise 0."""
-        return int(np.sign(self.effect - 0.5)) if self.p_holm < LEVEL else 0
+        """1 if the first is significantly better, -1 if the second is, and otherwise 0.
+
+        Ranks and medians can disagree where runs fall into two groups. Neither algorithm is then called better.
+        """
+        lead = int(np.sign(self.effect - 0.5))
+        return lead if self.p_holm < LEVEL and lead != -self.median_lead else 0
 
 
 def quartiles(values: Losses) -> tuple[Losses, Losses]:
     """The median and the interquartile range over the last axis. Infinite values are allowed."""
-    low, median, high = np.percentile(np.minimum(values, 1e308), [25, 50, 75], axis=-1)
+    is_unknown = np.isnan(values).all(axis=-1)
+    finite = np.where(is_unknown[..., None], 0, np.minimum(values, 1e308))
+    low, median, high = np.where(is_unknown, np.nan, np.nanpercentile(finite, [25, 50, 75], axis=-1))
     return np.where(median > 1e306, np.inf, median), np.where(high > 1e306, np.inf, high - low)
 
 
@@ -50,22 +57,43 @@ def fewest_runs(tests: int) -> int:
     return runs
 
 
+def runs_of(losses: Vector) -> Vector:
+    return losses[~np.isnan(losses)]
+
+
 def contests(losses: Losses) -> list[Contest]:
     """Two-sided Wilcoxon rank-sum tests of every pair on every problem, corrected as one family."""
-    algorithms, problems, seeds = losses.shape
-    rows = []
+    algorithms, problems, _ = losses.shape
+    medians, found = quartiles(losses)[0].tolist(), []
     for first, second in combinations(range(algorithms), 2):
         for problem in range(problems):
-            ours, theirs = losses[first, problem], losses[second, problem]
-            all_equal = (ours == ours[0]).all() and (theirs == ours[0]).all()
-            wins, p_value = (seeds**2 / 2, 1.0) if all_equal else stats.mannwhitneyu(theirs, ours)
-            rows.append((problem, first, second, float(p_value), float(wins) / seeds**2))
-    adjusted = holm(np.array([row[3] for row in rows]))
-    return [Contest(*row[:4], float(p_holm), row[4]) for row, p_holm in zip(rows, adjusted, strict=True)]
+            ours, theirs = runs_of(losses[first, problem]), runs_of(losses[second, problem])
+            effect, p_value = 0.5, 1.0
+            if len(np.unique(np.append(ours, theirs))) > 1:
+                wins, p_value = stats.mannwhitneyu(theirs, ours)
+                effect = wins / (len(ours) * len(theirs))
+            own, other = medians[first][problem], medians[second][problem]
+            found.append(
+                Contest(problem, first, second, float(p_value), 1, float(effect), (own < other) - (other < own))
+            )
+    adjusted = holm(np.array([contest.p_value for contest in found])).tolist()
+    return [contest._replace(p_holm=p_holm) for contest, p_holm in zip(found, adjusted, strict=True)]
+
+
+def median_ranks(losses: Losses) -> Losses:
+    """Algorithms x problems, less the problems on which the loss is not known."""
+    medians = quartiles(losses)[0]
+    return stats.rankdata(medians[:, ~np.isnan(medians).any(axis=0)], axis=0)
 
 
 def friedman(losses: Losses) -> tuple[Vector, float | None]:
     """Each algorithm's mean rank by median over the problems, and Friedman's p-value where it is defined."""
-    ranks = stats.rankdata(quartiles(losses)[0], axis=0)
+    ranks = median_ranks(losses)
     is_defined = len(ranks) > 2 and ranks.shape[1] > 1 and np.ptp(ranks) > 0
     return ranks.mean(axis=1), float(stats.friedmanchisquare(*ranks).pvalue) if is_defined else None
+
+
+def critical_difference(algorithms: int, problems: int) -> float:
+    """The least significant difference of two mean ranks in Nemenyi's test (Demšar, 2006)."""
+    quantile = stats.studentized_range.isf(LEVEL, algorithms, np.inf) / np.sqrt(2)
+    return float(quantile * np.sqrt(algorithms * (algorithms + 1) / (6 * problems)))

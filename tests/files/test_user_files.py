@@ -1,5 +1,7 @@
 """The user's own Python files: their neighbours, and noticing when they change."""
 
+import subprocess
+import sys
 from collections import deque
 from dataclasses import dataclass
 
@@ -47,6 +49,33 @@ def test_an_exported_problem_finds_its_data_files(here):
         patch.chdir("out")
         instance = (here / "out" / "instances.txt").read_text().split()
         assert abs(float(command(1, 1, 1, *instance, program="autonsga-target-runner").stdout)) < 0.1
+
+
+CACHED = """
+import autonsga, numba
+
+@numba.njit(cache=True)
+def square(value):
+    return value * value
+
+problem = autonsga.Problem(lambda x: (square(x[0]), square(x[0] - 1)), [(0, 1)], objectives=2)
+"""
+
+
+def test_numbas_cache_beside_the_users_file_stays_theirs(here):
+    (here / "cached.py").write_text(CACHED)
+    command("run", "--problem", "cached.py:problem", "--config", "nsga2", "--evaluations", 100)
+    assert not list(here.rglob("*.nbi"))
+    script = "import cached; print(cached.square(3.0))"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "9.0\n"
+
+
+def test_a_kernel_in_the_users_file_is_refused_every_time(here):
+    (here / "marked.py").write_text("from autonsga.native.kernel import kernel\n@kernel\ndef mine() -> None: ...\n")
+    for _ in range(2):
+        command("run", "--problem", "ZDT1", "--plugin", "marked.py", fails="marked.py is marked as a kernel")
+        with pytest.raises(autonsga.UserError, match="is marked as a kernel"):
+            resolve_one("marked.py:problem")
 
 
 def test_a_digest_sees_into_classes_and_containers():

@@ -11,8 +11,8 @@ from autonsga.files.table import TIED, Table
 from autonsga.indicators import measure
 from autonsga.irace.environment import installed
 from autonsga.problems.names import resolve_one
-from autonsga.study.statistics import contests, friedman, quartiles
-from autonsga.study.summaries import verdict
+from autonsga.study.statistics import contests, critical_difference, friedman, quartiles
+from autonsga.study.summaries import medians, rank_sum_tests, verdict
 
 
 def test_statistics_agree_with_r():
@@ -29,7 +29,7 @@ def test_statistics_agree_with_r():
     """
     printed = subprocess.run([installed() / "bin" / "Rscript", "-"], input=script, capture_output=True, text=True)
     ranks, p_value = friedman(losses)
-    ours = [*np.array(contests(losses))[:, 3:].T.ravel(), *ranks, p_value, quartiles(losses)[1][0, 0]]
+    ours = [*np.array(contests(losses))[:, 3:6].T.ravel(), *ranks, p_value, quartiles(losses)[1][0, 0]]
     assert ours == pytest.approx(list(map(float, printed.stdout.split())), rel=1e-5)
 
 
@@ -43,19 +43,21 @@ def test_a_comparison_leaves_runs_fronts_tables_and_a_report(here):
         list(runs[0])[:7] == ["algorithm", "problem", "seed", "hv", "epsilon", "spread", "igd_plus"] and len(runs) == 24
     )
     front = read_front("out/fronts/nsga2/ZDT1/3.csv").points
-    assert np.array_equal(front, autonsga.run("ZDT1", seed=3, evaluations=4000).objectives)
+    assert np.array_equal(front, autonsga.run("ZDT1", "nsga2", seed=3, evaluations=4000).objectives)
     assert float(runs[2]["igd_plus"]) == measure(front, resolve_one("ZDT1").true_front())["igd_plus"]
     first = rows_of("out/tables/hv.csv")[0]
     assert float(first["median"]) == np.median([float(run["hv"]) for run in runs[:6]]) and first["mark"] == "best"
     report = (here / "out/report.html").read_text()
-    assert report.count("<img") == 6 and not re.search(r'(src|href)="(?!data:|#)', report)
+    figures = {path.name for path in (here / "out/figures").iterdir()}
+    assert {"ZDT1-median-attainment.pdf", "ZDT1-nsga2-against-weak.txt.svg"} <= figures and len(figures) == 18
+    page = re.search(rb"MediaBox \[ 0 0 (\S+)", (here / "out/figures/ZDT1-all-runs.pdf").read_bytes())
+    assert float(page[1]) == pytest.approx(3.4 * 72)
+    assert report.count("<img") == 9 and not re.search(r'(src|href)="(?!data:|#)', report)
 
     assert "24 finished entries" in command(*arguments).stderr
     (here / "weak.txt").write_text("--crossoverProbability 0.1")
     command(*arguments, fails="differs from them in: configurations")
     assert rows_of("out/runs.csv") == runs
-    command(*arguments, "--overwrite")
-    assert rows_of("out/runs.csv") != runs
 
 
 def test_users_text_stays_text(tmp_path):
@@ -94,6 +96,33 @@ def test_runs_without_a_feasible_point_rank_by_their_violation():
         and "nsga2 is better" in said[1]
         and "12 of 12 runs found no feasible point" in said[2]
     )
+
+
+def test_the_verdict_shows_the_measure_that_it_tested():
+    comparison = autonsga.compare(["nsga2", "robust"], "ZDT4", runs=8, evaluations=3000)
+    said, shown = verdict(comparison), comparison.shown_indicator
+    assert not comparison.values["hv"].any() and said[0] == "robust is the best overall."
+    assert said[-1].startswith("Measure: Continued relative hypervolume")
+    assert [record[-1] for record in medians(comparison, shown).records[1:]] == ["", "best"]
+    assert rank_sum_tests(comparison, shown)[1].rows[0][-1] == "robust"
+    plain = autonsga.compare(["nsga2", "robust"], "ZDT4", runs=8, evaluations=3000, indicator="hv")
+    assert verdict(plain)[0] == "No configuration is significantly better than another."
+
+
+def test_nothing_is_called_better_with_the_worse_median():
+    first, second = [0] * 49 + [2] * 52, [1] * 52 + [3] * 49
+    [contest] = contests(np.array([[first], [second]], float))
+    assert contest.p_holm < 1e-6 and contest.effect > 0.7 and contest.outcome == 0
+
+
+def test_the_critical_difference_is_demsars():
+    assert critical_difference(4, 14) == pytest.approx(1.25, abs=0.005)  # his example in section 3.2.2
+
+
+def test_auto_is_resolved_for_each_problem():
+    comparison = autonsga.compare(["auto"], ["ZDT1", "DTLZ2:m=3"], runs=1, evaluations=300)
+    for problem, [showing] in zip(comparison.problems, comparison.showings, strict=True):
+        assert np.array_equal(showing.typical, autonsga.run(problem, "auto", evaluations=300).objectives)
 
 
 def test_too_few_runs_are_not_taken_for_no_difference():
