@@ -12,7 +12,7 @@ print("| Problems | Space | Runs | Test | Blocks | Mean cost | Better than the d
 print("|---|---|---|---|---|---|---|---|")
 for family, space, budget in (("WFG", "paper", 1000), ("WFG", "extended", 4000), ("DTLZ", "extended", 4000)):
     blocks = {"blockSize": len(resolve(family)), "firstTest": 2}
-    for name, settings in (("no", {"blockSize": 1}), ("yes", blocks))[: 1 + (budget > 1000)]:
+    for name, settings in {"no": {"blockSize": 1}, **({"yes": blocks} if budget > 1000 else {})}.items():
         for test in ("F-test", "t-test"):
             options = {
                 "space": space,
@@ -20,6 +20,7 @@ for family, space, budget in (("WFG", "paper", 1000), ("WFG", "extended", 4000),
                 "evaluations": EVALUATIONS,
                 "start": ["nsga2"],
                 "ablation_runs": 0,
+                "early_stopping": False,
             }
             irace = settings | {"testType": test}
             results = [

@@ -1,32 +1,27 @@
 """The figures of docs/metamodels.md.
 
-python benchmarks/tuners.py quality [REPEATS]   three tuners, the default and the paper's optima on ZDT1-4
+python benchmarks/tuners.py quality [REPEATS]   the tuner, the default and the paper's optima on ZDT1-4
 python benchmarks/tuners.py speed               sampling against the bare engine, and each model's fit
 """
 
 import os
 import sys
 import time
-from collections.abc import Callable
 
 import numpy as np
 
 import autonsga
 from autonsga.batch.folder import Outcome
-from autonsga.batch.runs import Runs, fresh_seeds
 from autonsga.common.system import cores
 from autonsga.indicators.references import true_reference
-from autonsga.metamodel.bilevel import PAPER_EVALUATIONS, PAPER_PROBLEMS, SAMPLE_SEEDS, Bilevel
+from autonsga.metamodel.bilevel import PAPER_EVALUATIONS, PAPER_PROBLEMS, Bilevel
+from autonsga.metamodel.choosing import choose_space
 from autonsga.metamodel.expectation import Expectations, Replications, Yardstick
-from autonsga.metamodel.scoring import Scorer
-from autonsga.metamodel.search import USUAL_RUNS, Proposal
-from autonsga.metamodel.space import SIX_PARAMETERS, Point, choose_space
-from autonsga.metamodel.trial import hold_trial
-from autonsga.metamodel.tuning import TRIAL_SHARE
 from autonsga.problems.names import resolve_one
 from autonsga.surrogates.models import MODELS
+from autonsga.tuning.tuners.metamodel.space import Point
 
-BUDGET, FRESH_SEEDS, RANDOM_ENTRANTS = 3000, range(7 * 10**15, 7 * 10**15 + 50), 14
+BUDGET, FRESH_SEEDS = 3000, range(7 * 10**15, 7 * 10**15 + 50)
 # The metamodel paper's Table V: pop, pm, eta_m, pc, eta_c and Cpop.
 TABLE_V = {
     "PR": {
@@ -48,24 +43,6 @@ def by_metamodels(problem: str, seed: int) -> autonsga.Configuration:
     return autonsga.metamodel.tune(problem, budget=BUDGET, seed=seed, validation_runs=5, workers=1, quiet=True).winner
 
 
-def by_irace(problem: str, seed: int) -> autonsga.Configuration:
-    same = {"space": SIX_PARAMETERS, "indicator": "igd", "evaluations": PAPER_EVALUATIONS, "budget": BUDGET}
-    return autonsga.tune([problem], **same, seed=seed, validation_runs=5, ablation_runs=0, workers=1, quiet=True).winner
-
-
-def at_random(problem: str, seed: int) -> autonsga.Configuration:
-    """Uniform points in place of the rounds, with the same seeds a point and the same last trial."""
-    bilevel = Bilevel("tune", problem, {"seed": seed, "workers": 1, "quiet": True}, {})
-    space, trial_runs = bilevel.space, int(TRIAL_SHARE * BUDGET)
-    draws = np.random.default_rng(seed).random(((BUDGET - trial_runs) // USUAL_RUNS, len(space.names)))
-    points = list(map(space.point, draws))
-    with bilevel.session({}, BUDGET) as (runner, references):
-        scorer = Scorer(runner, Runs(bilevel.problems, PAPER_EVALUATIONS, 100, "igd", references), space)
-        costs = scorer.costs(points, fresh_seeds(SAMPLE_SEEDS, seed, USUAL_RUNS))
-        best = [Proposal("sample", points[at]) for at in np.argsort(costs)[:RANDOM_ENTRANTS]]
-        return space.configuration(hold_trial(scorer, best, trial_runs, seed)[0].point)
-
-
 def mean_igd(name: str, configuration: autonsga.Configuration) -> float:
     problem = resolve_one(name)
     yardstick = Yardstick.of(problem, true_reference(problem))
@@ -82,27 +59,15 @@ def quality(repeats: str = "3") -> None:
     def row(*cells: str) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
-    row("Mean IGD", *PAPER_PROBLEMS, "CPU seconds")
-    row(*["---"] * (len(PAPER_PROBLEMS) + 2))
+    row("Mean IGD", *PAPER_PROBLEMS)
+    row("---", *("---" for _ in PAPER_PROBLEMS))
     space = choose_space(None, None, None)
-    row("Default", *(f"{mean_igd(name, space.default):.3g}" for name in PAPER_PROBLEMS), "")
+    row("Default", *(f"{mean_igd(name, space.default):.3g}" for name in PAPER_PROBLEMS))
     for model, optima in TABLE_V.items():
-        row(
-            f"Table V, {model}",
-            *(f"{mean_igd(name, space.configuration(one)):.3g}" for name, one in optima.items()),
-            "",
-        )
-    tuners: dict[str, Callable[[str, int], autonsga.Configuration]] = {
-        "`metamodel tune`": by_metamodels,
-        "`tune` (irace)": by_irace,
-        "Random search": at_random,
-    }
-    for title, tuner in tuners.items():
-        started = cpu_seconds()
-        winners = {name: [tuner(name, seed + 1) for seed in range(int(repeats))] for name in PAPER_PROBLEMS}
-        each = (cpu_seconds() - started) / int(repeats) / len(PAPER_PROBLEMS)
-        values = [[mean_igd(name, winner) for winner in own] for name, own in winners.items()]
-        row(title, *(f"{np.mean(own):.3g} ({max(own):.3g})" for own in values), f"{each:.0f}")
+        row(f"Table V, {model}", *(f"{mean_igd(name, space.configuration(one)):.3g}" for name, one in optima.items()))
+    winners = {name: [by_metamodels(name, seed + 1) for seed in range(int(repeats))] for name in PAPER_PROBLEMS}
+    values = [[mean_igd(name, winner) for winner in own] for name, own in winners.items()]
+    row("`metamodel tune`", *(f"{np.mean(own):.3g} ({max(own):.3g})" for own in values))
 
 
 def speed() -> None:
@@ -121,7 +86,7 @@ def speed() -> None:
     def sample(backend: str, batch: list[Point]) -> tuple[list[Outcome], float, float]:
         """The outcomes, the seconds that they took, and the CPU seconds of the whole session with its workers."""
         before = cpu_seconds()
-        with Bilevel("study", "ZDT1", {"backend": backend, "quiet": True}, {}).session({}, 0) as (runner, references):
+        with Bilevel("study", "ZDT1", {"backend": backend, "quiet": True}, {}).session(0) as (runner, references):
             job = Expectations(bilevel.runs, space, references)
             for part in (warm_up, batch):
                 started = time.perf_counter()
@@ -135,7 +100,7 @@ def speed() -> None:
         outcomes, seconds, cpu = sample(backend, points)
         print(f"Sampling on {backend}: {runs / (cpu - start_up):.0f} runs a CPU second, {runs / seconds:.0f} a second")
 
-    with bilevel.session({}, 0):  # for its limit of one thread
+    with bilevel.session(0):  # for its limit of one thread
         for name, model in MODELS.items():
             started = time.process_time()
             model.make(1).fit(space.shares(points), [outcome["igd"] for outcome in outcomes])

@@ -34,6 +34,10 @@ ScenarioName = Annotated[
         metavar="[SCENARIO]", help="A shipped scenario, a TOML file or irace's scenario.txt. Options override it."
     ),
 ]
+TestProblems = Annotated[
+    list[str] | None, Option("--test-problem", metavar="P", help="Used only to test the winner. Repeatable.")
+]
+Anytime = Annotated[bool | None, Option("--anytime", help="Tune for the whole run, not only for its last front.")]
 Budget = Annotated[int | None, Option(metavar="RUNS", help="Runs in the race (default 3000).")]
 
 
@@ -64,9 +68,7 @@ def tune(
     out: Out,
     scenario: ScenarioName = None,
     problems: Problems = None,
-    test_problems: Annotated[
-        list[str] | None, Option("--test-problem", metavar="P", help="Used only to validate the winner.")
-    ] = None,
+    test_problems: TestProblems = None,
     space: Space = None,
     budget: Budget = None,
     time: Annotated[
@@ -75,9 +77,7 @@ def tune(
     tuner: Annotated[
         str | None, Option(metavar="NAME", help="irace (the default), or without R: optuna, metamodel or random.")
     ] = None,
-    anytime: Annotated[
-        bool | None, Option("--anytime", help="Tune for the whole run, not only for its last front.")
-    ] = None,
+    anytime: Anytime = None,
     early_stopping: Annotated[
         bool | None, Option("--early-stopping/--no-early-stopping", help="Stop hopeless runs early (the default).")
     ] = None,
@@ -108,8 +108,10 @@ def scenario(
     out: Annotated[Path, Option(metavar="DIR", help="The folder to create.")],
     scenario: ScenarioName = None,
     problems: Problems = None,
+    test_problems: TestProblems = None,
     space: Space = None,
     budget: Budget = None,
+    anytime: Anytime = None,
     evaluations: Evaluations = None,
     indicator: Indicator = None,
     seed: Seed = None,
@@ -121,15 +123,8 @@ def scenario(
     from autonsga.tuning.exporting import export
     from autonsga.tuning.scenario import Scenario
 
-    settings = given(
-        problems=problems,
-        space=space,
-        budget=budget,
-        evaluations=evaluations,
-        indicator=indicator,
-        seed=seed,
-        plugins=plugins,
-    )
+    settings = given(problems=problems, test_problems=test_problems, space=space, budget=budget, anytime=anytime)
+    settings |= given(evaluations=evaluations, indicator=indicator, seed=seed, plugins=plugins)
     export(Scenario(scenario, settings), out, overwrite, workers)
     print(f"Run it with:\n  cd {shlex.quote(str(out))} && irace")
 

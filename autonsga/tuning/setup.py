@@ -37,6 +37,10 @@ class Setup:
     notes: Sequence[str] = ()  # to say at the start
     facts: Mapping[str, str] = field(default_factory=dict)  # for the report
 
+    def __post_init__(self) -> None:
+        for reference in filter(None, self.references):
+            reference.check(self.indicator)
+
     @property
     def stops_early(self) -> bool:
         return self.early_stopping and self.tuner.takes_estimates

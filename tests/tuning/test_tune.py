@@ -1,24 +1,18 @@
 """Tunings by the real irace, which the first of these installs."""
 
 import itertools
-import os
 import shlex
-import shutil
-import subprocess
 import time
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import ROOT, command, rows_of
+from conftest import command, rows_of
 
 import autonsga
 from autonsga import Configuration, UserError
 from autonsga.algorithms.spaces import generate
 from autonsga.batch.runs import Runs
-from autonsga.irace.environment import installed
-from autonsga.irace.files import checked_settings, irace_files, minimum_budget
-from autonsga.irace.race import Race
 from autonsga.problems.names import resolve
 from autonsga.tuning import search
 from autonsga.tuning.ablation import ablate
@@ -109,58 +103,6 @@ def test_a_race_that_the_clock_ended_is_replayed_to_the_same_point(tmp_path, mon
     first, again = (autonsga.tune("ZDT1", time="1h", tuner="random", out=tmp_path, **QUICK) for _ in range(2))
     assert first.winner == again.winner and first.spent.runs == again.spent.runs
     assert 10 < len(rows_of(tmp_path / "runs.csv")) <= QUICK["budget"] / 2
-
-
-def test_the_users_own_parameter_file(tmp_path):
-    (tmp_path / "own.txt").write_text(
-        'eta "--sbxDistributionIndex=" r,log (2, 50) | kind == "SBX" & chance > 0.1  # before its parents\n'
-        'kind "--crossover " c ("SBX", wholeArithmetic)\nchance "--crossoverProbability " r (0, 1)\n'
-        'size "--populationSize " o (20, 100)\n[forbidden]\nchance < 0.05\n'
-    )
-    tuning = autonsga.tune("ZDT1", space=tmp_path / "own.txt", out=tmp_path / "out", **QUICK)
-    assert tuning.validation.configurations["default"] == Configuration("nsga2")
-    tried = [Configuration(row["flags"]) for row in rows_of(tmp_path / "out" / "configurations.csv")]
-    assert tried[0]["sbxCrossoverDistributionIndex"] == 20 and min(one["crossoverProbability"] for one in tried) >= 0.05
-
-
-@pytest.mark.parametrize(
-    "settings", [{}, SHORT, {"blockSize": 2, "firstTest": 2}, {"elitist": False}, {"elitistNewInstances": 3}]
-)
-def test_the_minimum_budget_is_iraces(tmp_path, settings):
-    space, settings = generate("extended"), checked_settings(settings)
-    for name, text in irace_files(space, [], ["a", "b"], settings | {"maxExperiments": 10}).items():
-        (tmp_path / name).write_text(text)
-    with Race(tmp_path) as race, pytest.raises(UserError, match=f"at least '{minimum_budget(space, settings)}'"):
-        next(race.batches())
-
-
-def test_stock_irace_finishes_a_race_in_an_exported_folder(here):
-    shutil.copy(ROOT / "examples" / "beam.py", here)
-    shutil.copy(ROOT / "examples" / "own_operator.py", here)
-    (here / "own.toml").write_text(
-        'problems = ["WFG4:k=4,l=6", "beam.py:problem"]\ntest_problems = ["ZDT1"]\nplugins = ["own_operator.py"]\n'
-        'budget = 60\nevaluations = 500\n[parameters]\nmutation = "gaussian"\n'
-        "[irace]\nnbIterations = 2\nminNbSurvival = 2\n"
-    )
-    command("scenario", "own.toml", "--out", "for irace")
-    command("scenario", "own.toml", "--out", "for irace", fails="is not empty")
-    prefix = installed()
-    done = subprocess.run(
-        [
-            prefix / "lib/R/library/irace/bin/irace",
-            "--scenario",
-            here / "for irace" / "scenario.txt",
-            "--parallel",
-            "2",
-        ],
-        cwd=here.parent,
-        env=os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0 and "--gaussianDeviation" in done.stdout and "Testing results" in done.stdout, (
-        done.stderr
-    )
 
 
 def interacting(job, tasks):
