@@ -17,7 +17,6 @@ from autonsga.indicators import Reference, cost
 from autonsga.indicators.references import true_reference
 from autonsga.native.kernel import Matrix
 from autonsga.parameters.declaration import foreign_declarations, walk
-from autonsga.parameters.situation import Situation
 from autonsga.problems.base import BaseProblem
 
 MOMENTS = 10  # a run is looked at after each tenth of its budget
@@ -90,11 +89,6 @@ def _configuration(flags: str) -> Configuration:
     return Configuration(flags)
 
 
-@lru_cache(maxsize=4096)
-def _chosen_by_auto(flags: str, situation: Situation) -> str:
-    return flags_of(_configuration(flags).for_run(situation))
-
-
 class _Stop(Exception):
     """Ends a run from within its observer."""
 
@@ -130,6 +124,7 @@ class Runs:
         self.name = f"cost {indicator}" if indicator else "front"
         self.holds_gil = any(problem.holds_gil for problem in problems)
         self._names = distinct(problem.name for problem in problems)
+        self._chosen: dict[tuple[str, int], str] = {}  # what auto stands for on each problem
 
     def key(self, task: Task) -> str:
         """All that decides a run's record. The folder's subject tells what problem a name stands for."""
@@ -164,9 +159,11 @@ class Runs:
         )
 
     def _flags(self, task: Task) -> str:
-        if not _configuration(task.flags).is_auto:
-            return task.flags
-        return _chosen_by_auto(task.flags, self.problems[task.problem].situation(self.budgets[task.problem]))
+        configuration, place = _configuration(task.flags), task.problem
+        if configuration.is_auto and (task.flags, place) not in self._chosen:
+            situation = self.problems[place].situation(self.budgets[place])
+            self._chosen[task.flags, place] = flags_of(configuration.for_run(situation))
+        return self._chosen.get((task.flags, place), task.flags)
 
     def __call__(self, task: Task, heartbeat: Callable[[], None] | None) -> Outcome:
         problem, watch = self.problems[task.problem], _Watch(self, task)

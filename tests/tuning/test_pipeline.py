@@ -9,6 +9,7 @@ from conftest import command, rows_of
 
 import autonsga
 from autonsga import Configuration, UserError
+from autonsga.algorithms.spaces import generate
 from autonsga.batch.runs import Runs, Task, flags_of
 from autonsga.irace.environment import NoIrace
 from autonsga.problems.names import resolve
@@ -18,6 +19,12 @@ from autonsga.tuning.tuners import irace
 
 SEARCH = {"space": "extended", "start": ["nsga2"], "validation_runs": 0, "ablation_runs": 0, "quiet": True}
 SMALL = SEARCH | {"budget": 200, "evaluations": 1000}
+
+
+@pytest.fixture(autouse=True)
+def plain_auto(monkeypatch):
+    """A rival whose strength and speed stay the same when auto is tuned anew."""
+    monkeypatch.setattr("autonsga.algorithms.auto.flags_for", lambda situation: "nsga2")
 
 
 def zdt1_cost(objectives):
@@ -104,14 +111,14 @@ def test_an_anytime_tuning_prefers_a_quick_start_and_is_judged_by_it(tmp_path):
 def test_in_the_full_space_best_txt_is_auto_unless_auto_is_beaten(tmp_path):
     crippled = {"algorithm": "NSGAII", "variation": "crossoverAndMutationVariation", "mutation": "uniform"}
     crippled |= {"mutationProbability": [0.9, 1.0], "uniformMutationPerturbation": 5}
-    options = {"tuner": "random", "budget": 60, "evaluations": 300, "validation_runs": 6, "quiet": True}
-    tuning = autonsga.tune("ZDT1", parameters=crippled, out=tmp_path, **options)
+    options = {"tuner": "random", "budget": 60, "evaluations": 4000, "validation_runs": 6, "quiet": True}
+    kept = [one.flag for one in generate("full").dimensions if one.kind == "c" and one.flag not in crippled]
+    tuning = autonsga.tune("ZDT1", drop=kept, parameters=crippled, out=tmp_path, **options)
     assert tuning.verdict[0].startswith("auto is better") and "may never pay" in tuning.verdict[2]
     assert Configuration(tmp_path / "best.txt").is_auto and Configuration(tmp_path / "winner.txt") == tuning.winner
 
 
-def test_the_saving_that_the_verdict_names_is_real(monkeypatch):
-    monkeypatch.setattr("autonsga.algorithms.auto.flags_for", lambda situation: "nsga2")
+def test_the_saving_that_the_verdict_names_is_real():
     tuning = autonsga.tune("ZDT1:n=8", tuner="random", **SMALL | {"evaluations": 2000, "validation_runs": 8})
     pattern = r"saves ([\d,]+) in a solve.*after about ([\d,]+) solves"
     saved, solves = (int(number.replace(",", "")) for number in re.search(pattern, repr(tuning)).groups())
@@ -121,7 +128,17 @@ def test_the_saving_that_the_verdict_names_is_real(monkeypatch):
 
 def test_the_command_says_its_cost_and_points_first_to_the_front(here):
     done = command(
-        "tune", "--problem", "ZDT1", "--tuner", "random", "--budget", 100, "--evaluations", 300, "--out", "o"
+        "tune",
+        "--problem",
+        "ZDT1",
+        "--tuner=random",
+        "--space=paper",
+        "--budget",
+        100,
+        "--evaluations",
+        300,
+        "--out",
+        "o",
     )
     most = re.search(r"will make about [\d,]+ calls \(([\d,]+) if no run stops early\).*take about", done.stderr)[1]
     made = re.search(r"The tuning made ([\d,]+) calls", done.stdout)[1]

@@ -18,11 +18,19 @@ from autonsga.tuning import search
 from autonsga.tuning.ablation import ablate
 
 SHORT = {"nbIterations": 2, "minNbSurvival": 2}
-QUICK = {"budget": 120, "evaluations": 600, "irace": SHORT, "validation_runs": 6, "quiet": True}
+QUICK = {"space": "extended", "budget": 120, "evaluations": 600, "irace": SHORT, "validation_runs": 6, "quiet": True}
+
+
+@pytest.fixture(autouse=True)
+def plain_auto(monkeypatch):
+    """A rival whose strength and speed stay the same when auto is tuned anew."""
+    monkeypatch.setattr("autonsga.algorithms.auto.flags_for", lambda situation: "nsga2")
 
 
 def test_a_tuning_beats_the_default_and_leaves_its_results(here):
-    (here / "zdt.toml").write_text('problems = ["ZDT1", "ZDT2"]\ntest_problems = ["ZDT3"]\nspace = "paper"\n')
+    (here / "zdt.toml").write_text(
+        'problems = ["ZDT1", "ZDT2"]\ntest_problems = ["ZDT3"]\nspace = "paper"\nvalidation_runs = 9\n'
+    )
     printed = command("tune", "zdt.toml", "--budget", 600, "--evaluations", 3000, "--out", "out").stdout
     assert "is better than the default" in printed and "never saw, it is better on ZDT3" in printed
     runs, elites = rows_of("out/runs.csv"), rows_of("out/elites.csv")
@@ -50,13 +58,13 @@ def test_the_explanation_finds_the_one_parameter_that_matters():
     space |= {"selection": ["random", "tournament"], "selectionTournamentSize": 10, "offspringPopulationSize": 100}
     fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
     sizes = QUICK | {"evaluations": 4000, "ablation_runs": 10, "validation_runs": 40}
-    tuning = autonsga.tune("ZDT1", space="paper", parameters=space, drop=list(fixed), **sizes)
+    tuning = autonsga.tune("ZDT1", parameters=space, drop=list(fixed), **sizes | {"space": "paper"})
     assert any(line.startswith("What mattered most: --selectionTournamentSize 10") for line in tuning.verdict)
 
 
 def test_the_default_is_kept_when_it_is_better(tmp_path):
     crippled = {"mutationProbability": [0.9, 1.0], "mutation": "uniform", "uniformMutationPerturbation": 5}
-    tuning = autonsga.tune("ZDT1", space="paper", parameters=crippled, out=tmp_path, **QUICK | {"evaluations": 4000})
+    tuning = autonsga.tune("ZDT1", parameters=crippled, out=tmp_path, **QUICK | {"space": "paper", "evaluations": 4000})
     assert tuning.verdict[0].startswith("The default is better") and tuning.winner["mutation"] == "uniform"
     assert "the tuned one is worse on ZDT1" in tuning.verdict[1]
     assert Configuration(tmp_path / "best.txt") == tuning.best == Configuration("nsga2")
