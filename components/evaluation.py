@@ -5,7 +5,7 @@ import numpy as np
 from autonsga.engine.python import PythonCall
 from autonsga.engine.state import Run
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Component, Integer, Role
+from autonsga.parameters.declaration import Component, Role
 
 
 def _in_python(run: Run, component: Component) -> Step:
@@ -26,9 +26,3 @@ evaluation = Role("evaluation", reads=("children",), writes=("child_objectives",
 def sequential(run: Run) -> Step:
     """Evaluate the children in this thread."""
     return run.problem.evaluation_step(run.worktable())
-
-
-@evaluation("parallel", space="none", workers=Integer("workers", default=1, valid=(1, 1024)))
-def parallel(run: Run, workers: int) -> Step:
-    """Until solving/ has its own driver."""
-    return sequential.function(run)

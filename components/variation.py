@@ -16,7 +16,12 @@ from autonsga.parameters.declaration import Choice, Component, Parameter, Real, 
 
 variation = Role("variation", reads=("pool",), writes=("children",), adapter=writing_genes(inside=True))
 VARIATION = Choice(
-    "variation", variation, default="crossoverAndMutationVariation", listed=True, help="How children are made"
+    "variation",
+    variation,
+    default="crossoverAndMutationVariation",
+    listed=True,
+    suits=lambda situation: situation.has_numbers,
+    help="How children are made",
 )
 CROSSOVER: dict[str, Parameter] = {
     "crossover": Choice("crossover", crossover, default="SBX", help="How two parents are recombined"),

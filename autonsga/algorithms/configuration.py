@@ -10,6 +10,7 @@ from autonsga.algorithms import auto
 from autonsga.algorithms.families import ALGORITHM
 from autonsga.algorithms.template import EvolutionaryAlgorithm
 from autonsga.common.errors import UserError, find, unknown
+from autonsga.components.swarm import LEADER_ARCHIVE
 from autonsga.files.flags import pairs as pairs
 from autonsga.files.flags import parse_flags, read_flags
 from autonsga.parameters.declaration import ROLES, Choice, Component, Parameter, Value, walk
@@ -94,6 +95,8 @@ class Configuration(Mapping[str, Value]):
                 if len(named) > 1:
                     raise UserError(f"--{' and --'.join(named)} set the same thing. Give one of them.")
                 changes.update((choice.flag, name) for name in named.values())
+        if LEADER_ARCHIVE.flag in changes and "algorithm" not in self._values | changes:
+            changes["algorithm"] = "MOPSO"  # the parameter file of jMetal's swarm names no algorithm
         self._values = self._values | changes
 
     def changed(self, flags: Mapping[str, Any] | str, other_options: Sequence[str] = ()) -> "Configuration":

@@ -129,6 +129,3 @@ class EvolutionaryAlgorithm:
         survival = survival_step(run, assign_fitness, replacement, run.sequence([run.archive.step, *run.learning]))
         accepting = run.kernel(accept, record=record, survival=survival, schedule=schedule)
         return Assembly(ending, proposing, accepting, lambda: run.build(self.evaluation), run.archive.contents)
-
-
-Generation = Evolution
