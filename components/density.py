@@ -1,16 +1,20 @@
-"""Density estimators set `density[front]` for the rows of one front. A larger value is less crowded, and better."""
+"""Density estimators set `density[front]` for the rows of one front. A larger value is less crowded, and better.
+
+They are run on each front in turn, from the best. `ranked[0]` is the number of rows in all the fronts.
+"""
 
 import numpy as np
 
 from autonsga.common.errors import UserError
+from autonsga.components.kth_neighbor import by_kth_neighbor
 from autonsga.engine.python import PythonCall
 from autonsga.engine.state import Run
-from autonsga.native.kernel import IndexMatrix, Matrix, Vector, kernel
+from autonsga.native.kernel import Counts, IndexMatrix, Matrix, Vector, kernel
 from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Component, Role
 
 
-def _in_python(run: Run, component: Component, fronts: IndexMatrix) -> Step:
+def _in_python(run: Run, component: Component, fronts: IndexMatrix, ranked: Counts) -> Step:
     call = PythonCall(run, component, {"front": Rows(fronts[0]), "candidates": run.candidates})
     kept = run.need("density", call.asker)
 
@@ -56,3 +60,9 @@ def crowding(start: int, stop: int, fronts: IndexMatrix, fitness: Matrix, densit
                 gap = values[members[position + 2]] - values[members[position]]
                 density[members[position + 1]] += gap * per_width
             density[members[0]] = density[members[last]] = np.inf
+
+
+@density("knn", space="full")
+def kth_nearest_neighbor(run: Run, fronts: IndexMatrix, ranked: Counts) -> Step:
+    """The distance to the k-th nearest solution, where k is the square root of their number (Zitzler et al., 2001)."""
+    return by_kth_neighbor(run, fronts, ranked)

@@ -32,15 +32,6 @@ def span(values: Vector) -> tuple[float, float]:
 
 
 @helper
-def span_of(values: Vector, members: Indices) -> tuple[float, float]:
-    low, high = np.inf, -np.inf
-    for position in range(len(members)):
-        value = values[members[position]]
-        low, high = value if value < low else low, value if value > high else high
-    return low, high
-
-
-@helper
 def scale_for(width: float) -> float:
     """An objective without a range keeps its own units."""
     return 1.0 / width if width > 1e-300 else 1.0
@@ -55,6 +46,18 @@ def fit_frame(fitness: Matrix, rows: int, frame: Matrix) -> None:
 
 
 @helper
+def fit_frame_to(fitness: Matrix, members: Indices, frame: Matrix) -> None:
+    """Map these rows, which are all feasible, to the unit box."""
+    for objective in range(len(fitness)):
+        values, low, high = fitness[objective], LARGEST, -LARGEST
+        for position in range(len(members)):
+            key = ordered(bits_of(values[members[position]]))
+            low, high = min(low, key), max(high, key)
+        frame[LOW, objective] = float_of(ordered(low))
+        frame[SCALE, objective] = scale_for(float_of(ordered(high)) - frame[LOW, objective])
+
+
+@helper
 def framed(value: float, low: float, scale: float) -> float:
     return clamp((value - low) * scale, -REACH, REACH) if value < LARGEST_OBJECTIVE else FAR
 
@@ -66,6 +69,15 @@ def put_in_frame(fitness: Matrix, first: int, last: int, frame: Matrix, unit: Ma
         low, scale = frame[LOW, objective], frame[SCALE, objective]
         for row in range(len(line)):
             line[row] = framed(values[row], low, scale)
+
+
+@helper
+def gather(fitness: Matrix, members: Indices, frame: Matrix, points: Matrix) -> None:
+    """Put these rows in the frame, side by side."""
+    for objective in range(len(fitness)):
+        values, line, low, scale = fitness[objective], points[objective], frame[LOW, objective], frame[SCALE, objective]
+        for position in range(len(members)):
+            line[position] = framed(values[members[position]], low, scale)
 
 
 @helper

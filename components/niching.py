@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.simplex import lattice
+from autonsga.components.geometry import nearest_direction, unit_columns
 from autonsga.components.hypervolume import signature
 from autonsga.components.truncation import discard_least, scratch
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import bits_of
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 
@@ -26,7 +26,7 @@ def reference_directions(objectives: int, most: int) -> Matrix:
     outer = lattice(objectives, most)
     if len(outer) < comb(2 * objectives - 1, objectives) and most - len(outer) >= objectives:
         outer = np.vstack([outer, (lattice(objectives, most - len(outer)) + 1 / objectives) / 2])
-    return np.ascontiguousarray((outer / np.linalg.norm(outer, axis=1, keepdims=True)).T)
+    return unit_columns(outer)
 
 
 def by_niche(run: Run, rows: int, **store: Any) -> Step:
@@ -46,6 +46,7 @@ def by_niche(run: Run, rows: int, **store: Any) -> Step:
         frame=frame,
         directions=directions,
         known=np.full((3, rows), np.nan),
+        point=np.empty(objectives),
         along=np.empty(directions.shape[1]),
         niches=np.empty((2, directions.shape[1]), np.uint32),
         **scratch(rows),
@@ -141,20 +142,15 @@ def find_frame(
 
 
 @helper
-def associate(row: int, fitness: Matrix, frame: Matrix, directions: Matrix, along: Vector, known: Matrix) -> None:
-    """Find the nearest direction: the one on which the point's projection is longest."""
+def associate(
+    row: int, fitness: Matrix, frame: Matrix, directions: Matrix, point: Vector, along: Vector, known: Matrix
+) -> None:
     square = 0.0
-    for niche in range(len(along)):
-        along[niche] = 0.0
     for objective in range(len(fitness)):
         value = max(fitness[objective, row] - frame[LAST_IDEAL, objective], 0.0) / frame[LAST_WIDTH, objective]
+        point[objective] = value
         square += value * value
-        for niche in range(len(along)):
-            along[niche] += value * directions[objective, niche]
-    longest = 0
-    for niche in range(len(along)):
-        longest = max(longest, (bits_of(along[niche]) & ~0x1FFFF) | niche)
-    niche = longest & 0x1FFFF
+    niche = nearest_direction(point, directions, along)
     known[NICHE, row], known[DISTANCE, row] = niche, square - along[niche] * along[niche]
     known[SIGNATURE, row] = signature(fitness, row)
 
@@ -171,6 +167,7 @@ def cut_by_niche(
     frame: Matrix,
     directions: Matrix,
     known: Matrix,
+    point: Vector,
     along: Vector,
     niches: IndexMatrix,
     scores: Vector,
@@ -193,7 +190,7 @@ def cut_by_niche(
     for position in range(stop):
         row = fronts[0, position]
         if known[SIGNATURE, row] != signature(fitness, row):
-            associate(row, fitness, frame, directions, along, known)
+            associate(row, fitness, frame, directions, point, along, known)
         niche = int(known[NICHE, row])
         if position < start:
             filled[niche] += 1

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from autonsga.components.strength import by_strength
 from autonsga.engine.population import BETTER, REVISED, WORSE, relate
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
@@ -40,6 +41,13 @@ def dominance(run: Run, ranks: Rows, changes: Counts) -> Step:
     else:
         sort = run.kernel(sort_in_many, ranks=ranks, words=np.zeros((3, run.rows), np.uint64))
     return run.kernel(rank_children, ranks=ranks, sort=sort, changes=changes)
+
+
+@ranking("strength", space="full")
+def strength(run: Run, ranks: Rows, changes: Counts) -> Step:
+    """Rank a solution by how many others its dominators dominate, in all: SPEA2's (Zitzler et al., 2001)."""
+    layers = np.zeros(run.rows, np.uint32)
+    return by_strength(run, ranks, layers, run.build(dominance(), ranks=Rows(layers), changes=changes))
 
 
 @kernel

@@ -1,13 +1,20 @@
 """Replacements say which child fills which place. They fill `moves`, and return how many there are."""
 
+from functools import partial
+
 import numpy as np
 
 from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.components import truncation
+from autonsga.components.angles import by_penalised_distance
+from autonsga.components.curvature import survival_scores
 from autonsga.components.decomposition import aggregation, by_decomposition, normalisation
-from autonsga.components.density import density
+from autonsga.components.density import crowding, density
+from autonsga.components.duels import after_duels
+from autonsga.components.epsilon import by_epsilon
 from autonsga.components.hypervolume import by_contribution
+from autonsga.components.nearest import by_distance
 from autonsga.components.neighborhood import NEIGHBORHOOD_SIZE
 from autonsga.components.niching import by_niche
 from autonsga.components.ranking import ranking
@@ -15,7 +22,7 @@ from autonsga.components.standing import by_fronts
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Choice, Component, Integer, Role
+from autonsga.parameters.declaration import Choice, Component, Integer, Real, Role
 
 
 def _in_python(run: Run, component: Component) -> Step:
@@ -73,6 +80,71 @@ def hypervolume_contribution(run: Run, **parts: Component) -> Step:
 def reference_directions(run: Run, **parts: Component) -> Step:
     """Cut the last front by niches around evenly spread directions: NSGA-III (Deb and Jain, 2014)."""
     return by_fronts(run, by_niche, **parts)
+
+
+@replacement("nearestNeighbor", space="full", **FRONTS)
+def nearest_neighbor(run: Run, **parts: Component) -> Step:
+    """Cut the last front by dropping one of its closest pair, again and again: SPEA2 (Zitzler et al., 2001)."""
+    return by_fronts(run, by_distance, **parts)
+
+
+@replacement("adaptiveGeometry", space="full", ranking=FRONTS["ranking"])
+def adaptive_geometry(run: Run, ranking: Component) -> Step:
+    """Cut the last front by spacing and nearness, in the norm that fits the front: AGE-MOEA (Panichella, 2019).
+
+    With fewer children than half the population, the worst are dropped in turn, where otherwise the best are picked.
+    """
+    if 2 * run.offspring_size < run.population_size:
+        return by_fronts(run, partial(by_distance, is_curved=True), ranking, crowding())
+    return by_fronts(run, truncation.at_once, ranking, Component(density, survival_scores, {}))
+
+
+@replacement("parentAgainstChild", space="full", **FRONTS)
+def parent_against_child(run: Run, **parts: Component) -> Step:
+    """Drop each parent or child that the other dominates, then cut by crowding: GDE3 (Kukkonen and Lampinen, 2005)."""
+    return after_duels(run, by_fronts(run, truncation.one_by_one, **parts))
+
+
+@replacement(
+    "epsilonIndicator",
+    space="full",
+    kappa=Real(
+        "ibeaKappa",
+        default=0.05,
+        tune=(0.01, 0.2),
+        log=True,
+        valid=(0.005, 100),
+        help="The smaller, the more a solution's nearest rival alone counts",
+    ),
+)
+def epsilon_indicator(run: Run, kappa: float) -> Step:
+    """Drop the solution that the others come nearest to dominating, in turn: IBEA (Zitzler and Künzli, 2004)."""
+    return by_epsilon(run, kappa)
+
+
+@replacement(
+    "anglePenalizedDistance",
+    space="full",
+    rate=Real(
+        "rveaPenaltyRate",
+        default=2.0,
+        tune=(0.5, 8),
+        log=True,
+        valid=(0, 100),
+        help="The larger, the later in the run the angle counts",
+    ),
+    period=Real(
+        "rveaAdaptationPeriod",
+        default=0.1,
+        tune=(0.02, 0.5),
+        log=True,
+        valid=(1e-6, 1),
+        help="The share of the run after which the objectives' ranges are taken anew",
+    ),
+)
+def angle_penalised_distance(run: Run, rate: float, period: float) -> Step:
+    """Keep for each direction the solution that is near it and near the ideal point: RVEA (Cheng et al., 2016)."""
+    return by_penalised_distance(run, rate, period)
 
 
 @replacement(

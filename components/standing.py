@@ -7,7 +7,7 @@ import numpy as np
 
 from autonsga.components.density import crowding
 from autonsga.components.ranking import dominance
-from autonsga.engine.population import CHILD, MOVES, PLACE, REVISED, moves_of_discarded
+from autonsga.engine.population import CHILD, EVALUATIONS, MOVES, PLACE, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.ordering import remove, sort_into
@@ -15,6 +15,7 @@ from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Component
 
 GONE = 0xFFFFFFFF
+ALWAYS_SORTED = 128  # a larger population is sorted for a tournament once this share of it, 1/128, has changed
 
 
 def by_fronts(run: Run, make_cut: Callable[..., Step], ranking: Component, density: Component) -> Step:
@@ -30,7 +31,16 @@ def rank_population(run: Run) -> None:
     """Provide `rank` and `density` under a replacement that has none, by sorting each new population."""
     always_revised = np.array([0, 1])
     sort = _sorting(run, lambda run, rows, **store: run.idle, dominance(), crowding(), always_revised)
-    run.after_moves.append(run.kernel(sort_population, sort=sort))
+    changed = np.zeros(1, np.int64)
+    run.before_moves.append(run.kernel(count_changes, changed=changed))
+    run.after_moves.append(run.kernel(sort_population, sort=sort, changed=changed))
+
+
+def carried(run: Run, lines: int) -> Matrix:
+    """A column of numbers for each row, which a surviving child takes to its place."""
+    columns = np.zeros((lines, run.rows))
+    run.before_moves.append(run.kernel(carry_columns, columns=columns))
+    return columns
 
 
 def _sorting(run: Run, make_cut: Callable[..., Step], ranking: Component, density: Component, changes: Counts) -> Step:
@@ -40,23 +50,49 @@ def _sorting(run: Run, make_cut: Callable[..., Step], ranking: Component, densit
     axes = 1 if run.objective_count == 2 else run.objective_count
     run.orders = np.arange(run.rows, dtype=np.uint32)[None].repeat(axes, 0)
     fronts, discarded = np.zeros((axes, run.rows), np.uint32), np.zeros(run.brood, np.uint32)
+    ranked = np.zeros(1, np.int64)
     store: dict[str, Any] = {"fronts": fronts, "capacity": run.population_size, "places": run.spare[0]}
     return run.kernel(
         keep_best_fronts,
         ranking=run.build(ranking, ranks=Rows(run.rank), changes=changes),
-        estimate=run.build(density, fronts=fronts),
+        estimate=run.build(density, fronts=fronts, ranked=ranked),
         cut=make_cut(run, run.rows, discarded=discarded, **store),
         fronts=fronts,
         discarded=discarded,
         changes=changes,
         ends=np.empty(run.rows + 1, np.uint32),
         settled=np.zeros(1, np.int64),
+        ranked=ranked,
     )
 
 
 @kernel
-def sort_population(sort: Step, population_size: int) -> None:
-    sort.run(0, population_size)
+def count_changes(changed: Counts, changes: Counts, population_size: int) -> None:
+    changed[0] += population_size if changes[REVISED] else changes[MOVES]
+
+
+@kernel
+def sort_population(sort: Step, changed: Counts, population_size: int) -> None:
+    if changed[0] * ALWAYS_SORTED >= population_size:
+        sort.run(0, population_size)
+        changed[0] = 0
+
+
+@kernel
+def carry_columns(columns: Matrix, moves: IndexMatrix, changes: Counts, population_size: int) -> None:
+    for line in range(len(columns)):
+        values = columns[line]
+        for move in range(changes[MOVES]):
+            values[moves[PLACE, move]] = values[np.uint32(population_size + moves[CHILD, move])]
+
+
+@helper
+def is_due(last: Counts, counters: Counts, population_size: int) -> bool:
+    """True once in a quarter of a population of evaluations: how often work that is quadratic in it is done anew."""
+    if 4 * (counters[EVALUATIONS] - last[0]) < population_size:
+        return False
+    last[0] = counters[EVALUATIONS]
+    return True
 
 
 @helper
@@ -101,6 +137,7 @@ def keep_best_fronts(
     moves: IndexMatrix,
     changes: Counts,
     settled: Counts,
+    ranked: Counts,
     spare: IndexMatrix,
 ) -> int:
     """The parents' order on each objective lasts between generations, so a child costs one insertion."""
@@ -117,7 +154,7 @@ def keep_best_fronts(
     all_behind = best_child > worst_parent
     if all_behind and settled[0] and in_order:
         return 0
-    settled[0] = all_behind
+    settled[0], ranked[0] = all_behind, stop
 
     for axis in range(len(orders)):
         group_by_rank(orders[axis][:stop], rank, int(np.int64(max(worst_parent, worst_child))) + 1, fronts[axis], ends)
