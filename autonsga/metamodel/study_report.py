@@ -14,7 +14,7 @@ from autonsga.metamodel.expectation import RESPONSES
 from autonsga.metamodel.findings import MEASURES, Study
 from autonsga.metamodel.ranking import PAPER_ORDER
 from autonsga.study.plots import Picture, colour, draw_boxes
-from autonsga.study.report import Block, Section, render
+from autonsga.study.report import Block, Section, figure_files, render
 from autonsga.study.statistics import LEVEL
 from autonsga.surrogates.models import MODELS
 
@@ -126,6 +126,7 @@ def study_files(study: Study, facts: Mapping[str, str]) -> dict[str, str | bytes
     facts = {**facts, "scikit-learn": version("scikit-learn")}
     return {
         **table_files(tables | {"ranking": ranking_table(study)}),
+        **figure_files(sections),
         "fits.csv": _fits_csv(study),
         "figure-1.png": correlations[0].content,
         "figure-2.png": boxes[-1].content,

@@ -6,6 +6,7 @@ from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runs import Runs, flags_of
 from autonsga.batch.session import Execution, describe, session
 from autonsga.common import limits
+from autonsga.common.system import cores
 from autonsga.components.termination import DEFAULT_EVALUATIONS
 from autonsga.files.table import Table, table_files
 from autonsga.indicators.references import known_references
@@ -54,5 +55,6 @@ def reproduce(
         tables |= {f"table8-{name}": medians(hard, name) for name in TABLES.values()}
         tables = {name: table._replace(title=f"Table {name[5]}: {table.title}") for name, table in tables.items()}
         runner.progress.stage("Writing the report")
-        runner.folder.write(table_files(tables) | comparison_files(main, execution.get("command", "")))
+        report = comparison_files(main, execution.get("command", ""), min(runner.workers, cores()))
+        runner.folder.write({**table_files(tables), **report})
     return tables

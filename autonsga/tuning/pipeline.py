@@ -62,7 +62,7 @@ def run_tuning(setup: Setup, execution: Execution) -> Tuning:
         if folder.keeps_results:
             runner.progress.stage("Writing the report")
             folder.write(table_files(explanation.tables(), "explanation/"))
-            write_report(folder, tuning, record, explanation, account.sections(), execution.get("command", ""))
+            write_report(runner, tuning, record, explanation, account.sections(), execution.get("command", ""))
     return tuning
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from autonsga.algorithms.configuration import Configuration
-from autonsga.batch.folder import Folder
+from autonsga.batch.runner import Runner
+from autonsga.common.system import cores
 from autonsga.files.table import BEST, TIED, Cell, Table, table_files
+from autonsga.study.figures import draw_all, subjects
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
-from autonsga.study.report import Block, Section, comparison_sections, render, seed_range
+from autonsga.study.report import Block, Section, comparison_sections, figure_files, render, seed_range
 from autonsga.study.summaries import all_tables
 from autonsga.tuning.explaining import Explanation
 from autonsga.tuning.record import Record
@@ -18,7 +20,7 @@ MOST_DOTS = 1500
 
 
 def write_report(
-    folder: Folder,
+    runner: Runner,
     tuning: Tuning,
     record: Record,
     explanation: Explanation,
@@ -26,7 +28,7 @@ def write_report(
     command: str,
 ) -> None:
     """The tuner's `own` sections follow the winner."""
-    setup = tuning.setup
+    setup, folder = tuning.setup, runner.folder
     sections = [
         Section("The winner", "", [Block(tables=[_beside_rivals(tuning.winner, setup)])]),
         *own,
@@ -38,7 +40,8 @@ def write_report(
     if tuning.judged:
         comparison = tuning.judged.comparison
         tables = all_tables(comparison)
-        numbers, pictures = comparison_sections(comparison, tables)
+        drawn = draw_all(subjects(comparison, attainment=False), min(runner.workers, cores()))
+        numbers, pictures = comparison_sections(comparison, tables, drawn)
         # With many problems, the pictures would push everything else far down the page.
         first, last = (pictures, numbers) if len(comparison.problems) <= 3 else (numbers, pictures)
         sections = [first, *sections, last]
@@ -48,7 +51,7 @@ def write_report(
             sections.insert(0, Section("Over the whole run", text, [Block(tables=[tables["anytime"]])]))
         facts["Validation seeds"] = seed_range(comparison.seeds)
         folder.write(table_files(tables, "validation/tables/"))
-    folder.write({"report.html": render("autonsga tuning", tuning.verdict, sections, facts)})
+    folder.write({**figure_files(sections), "report.html": render("autonsga tuning", tuning.verdict, sections, facts)})
 
 
 def _beside_rivals(winner: Configuration, setup: Setup) -> Table:

@@ -112,7 +112,11 @@ def test_in_the_full_space_best_txt_is_auto_unless_auto_is_beaten(tmp_path):
     crippled = {"algorithm": "NSGAII", "variation": "crossoverAndMutationVariation", "mutation": "uniform"}
     crippled |= {"mutationProbability": [0.9, 1.0], "uniformMutationPerturbation": 5}
     options = {"tuner": "random", "budget": 60, "evaluations": 4000, "validation_runs": 6, "quiet": True}
-    kept = [one.flag for one in generate("full").dimensions if one.kind == "c" and one.flag not in crippled]
+    kept = [
+        one.flag
+        for one in generate("full").dimensions
+        if one.kind == "c" and one.flag not in {*crippled, "mutationRate"}
+    ]
     tuning = autonsga.tune("ZDT1", drop=kept, parameters=crippled, out=tmp_path, **options)
     assert tuning.verdict[0].startswith("auto is better") and "may never pay" in tuning.verdict[2]
     assert Configuration(tmp_path / "best.txt").is_auto and Configuration(tmp_path / "winner.txt") == tuning.winner

@@ -53,13 +53,13 @@ def test_a_tuning_beats_the_default_and_leaves_its_results(here):
     assert "over 5 fresh seeds" in " ".join(command("explain", "out", "--runs", 5).stdout.split())
 
 
-def test_the_explanation_finds_the_one_parameter_that_matters():
+def test_the_explanation_finds_the_one_parameter_that_matters(tmp_path):
     space = {"crossoverProbability": [0.89, 0.9], "mutationProbabilityFactor": [0.99, 1.0], "crossover": "SBX"}
     space |= {"selection": ["random", "tournament"], "selectionTournamentSize": 10, "offspringPopulationSize": 100}
     fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
-    sizes = QUICK | {"evaluations": 4000, "ablation_runs": 10, "validation_runs": 40}
-    tuning = autonsga.tune("ZDT1", parameters=space, drop=list(fixed), **sizes | {"space": "paper"})
-    assert any(line.startswith("What mattered most: --selectionTournamentSize 10") for line in tuning.verdict)
+    sizes = QUICK | {"evaluations": 4000, "ablation_runs": 20, "validation_runs": 0, "out": tmp_path}
+    autonsga.tune("ZDT1", parameters=space, drop=list(fixed), **sizes | {"space": "paper"})
+    assert autonsga.explain(tmp_path).summary().startswith("What mattered most: --selectionTournamentSize 10")
 
 
 def test_the_default_is_kept_when_it_is_better(tmp_path):
