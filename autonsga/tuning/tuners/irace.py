@@ -29,7 +29,7 @@ class IraceTuner(Tuner):
         super().__init__()
         self.space, self.starts, self.seed, self.settings = space, starts, seed, settings
         self.instances = {f"{place}-{file_name(name)}": place for place, name in enumerate(problems)}
-        self.fewest_runs = minimum_budget(space, shortened(space, settings, 0))
+        self.fewest_runs = minimum_budget(space, self._settings_for(0))
 
     def prepare(self) -> None:
         require_irace()
@@ -37,8 +37,7 @@ class IraceTuner(Tuner):
     def search(self, runs: int, runner: Runner) -> Steps:
         workplace = runner.folder.path / "irace"
         workplace.mkdir(exist_ok=True)
-        # With few runs, a race of fewer iterations and survivors is better than none.
-        settings = {"maxExperiments": runs, "seed": self.seed, **shortened(self.space, self.settings, runs)}
+        settings = {"maxExperiments": runs, "seed": self.seed, **self._settings_for(runs)}
         for name, text in irace_files(self.space, self.starts, list(self.instances), settings).items():
             write_whole(workplace / name, text)
         known: dict[int, Configuration] = {}
@@ -55,3 +54,9 @@ class IraceTuner(Tuner):
                 ]
                 race.answer(costs)
         self.elites = race.elites
+
+    def _settings_for(self, runs: int) -> dict[str, Any]:
+        """With little time, a race of fewer iterations and survivors is better than none."""
+        candidates = [shortened(self.space, self.settings, runs)]
+        candidates += [{"nbIterations": count, "minNbSurvival": count, **self.settings} for count in (5, 4, 3, 2)]
+        return next((one for one in candidates if minimum_budget(self.space, one) <= runs), candidates[-1])
