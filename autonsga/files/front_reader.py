@@ -129,7 +129,9 @@ def _remaining(sheet: Sheet, free: list[int], remarks: list[str]) -> list[int]:
         return [column for column in range(len(sheet.rows[0])) if sheet.is_numeric(column)]
     columns = [column for column in free if sheet.is_numeric(column) or not sheet.rows]
     numeric = len(columns)
-    for patterns in ((RUN, GROUP), (VARIABLE,), (BOOKKEEPING, VIOLATION)):
+    keys = _matching(sheet, columns, RUN, GROUP)
+    columns = [column for column in columns if column not in keys]
+    for patterns in ((VARIABLE,), (BOOKKEEPING, VIOLATION)):
         others = set(_matching(sheet, columns, *patterns))
         if len(columns) - len(others) > 1:
             columns = [column for column in columns if column not in others]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +19,15 @@ from autonsga.native.kernel import Matrix
 
 SEPARATORS = (",", ";", "\t", "|", None)  # None stands for white space
 TITLE_LINES, LONGEST_TITLE = 100, 2000  # how far down a header is looked for by its names
+SAMPLE_LINES = 20  # enough to see which columns hold numbers
 NUMBER_LIKE = re.compile(r"[-+\u2212]?((?=[.,]*\d)[\d.,]+([de][-+]?\d+)?|nan|na|inf(inity)?)", re.IGNORECASE)
-PLAIN_NUMBER = str.maketrans({",": ".", "\u2212": "-", "D": "e", "d": "e"})
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-COMMENT = re.compile(r'[ \t"]*(?!#(N/A|NV|[A-Z/0]+[!?])"?([,;\s]|$))(#|%|//)')  # #DIV/0! is a spreadsheet's error
+COMMENT = re.compile(r'[ \t"]*(?!#(N/A|NV|[A-Z/0]+[!?])"?([,;\s]|$))(#|%|//|```)')  # but #DIV/0! is a value
 REMARK_AFTER_NUMBERS = re.compile(r"[-+\d.,;eE\s]*\s#")
 QUOTED = re.compile(r'"[^"]*"')
 SUMMARY = re.compile(r"(grand |sub)?total|sum|mean|average|median|min(imum)?|max(imum)?|std", re.IGNORECASE)
+UNIT = re.compile(r"[-%$€£]|[\[(].*[\])]|([kmcµMG]?(g|m|s|N|Pa|Wh?|J|V|A|Hz|K)|EUR|USD|h|min|t|°C)(\^?[23²³])?(/\w+)?")
+WITH_UNIT = re.compile(rf"[$€£] ?-?\d[\d.,]*|-?\d[\d.,]* ?(?!-)({UNIT.pattern})")
 
 
 class Line(NamedTuple):
@@ -76,8 +78,9 @@ class Sheet:
         ]
 
     def is_numeric(self, column: int) -> bool:
-        """Whether any of its cells is a number."""
-        return any(NUMBER_LIKE.fullmatch(row[column].strip()) for row in self.rows)
+        """Whether any of its cells is a number, or is meant as one, like `3 kg` or `$3`."""
+        cells = (row[column].strip() for row in self.rows)
+        return any(NUMBER_LIKE.fullmatch(cell) or WITH_UNIT.fullmatch(cell) for cell in cells)
 
     def numbers(self, columns: Sequence[int], missing: bool = False) -> Matrix:
         """Finite numbers. With `missing`, an empty cell or NA gives NaN, and NaN and infinity stay what they are."""
@@ -94,7 +97,7 @@ class Sheet:
 
     def _number(self, cell: str, row: int) -> float:
         try:
-            return float(cell.translate(PLAIN_NUMBER))
+            return float(cell.replace(",", ".").replace("\u2212", "-").lower().replace("d", "e"))  # 1D-3 is Fortran's
         except ValueError:
             if cell.strip().lower() in ("", "na", "n/a", "#n/a"):
                 return np.nan
@@ -105,16 +108,16 @@ class Sheet:
 
     def _check_marks(self, cells: list[str], width: int) -> None:
         """A comma is a decimal mark, unless it may part thousands."""
-        commas = [place for place, cell in enumerate(cells) if "," in cell and NUMBER_LIKE.fullmatch(cell.strip())]
-        if not commas:
+        commas = (place for place, cell in enumerate(cells) if "," in cell and NUMBER_LIKE.fullmatch(cell.strip()))
+        if (comma := next(commas, None)) is None:
             return
         point = next((place for place, cell in enumerate(cells) if "." in cell), None)
         if point is not None:
             problem = "brings both commas and points into numbers. Save them without thousands marks."
-            raise self.error(max(point, commas[0]) // width, problem)
-        if self.separator != ";" and all(THOUSANDS.fullmatch(cells[place].strip()) for place in commas):
-            problem = f"has '{cells[commas[0]]}', whose comma may mark thousands or decimals. Write it without a comma."
-            raise self.error(commas[0] // width, problem)
+            raise self.error(max(point, comma) // width, problem)
+        if self.separator != ";" and all(THOUSANDS.fullmatch(cells[place].strip()) for place in chain([comma], commas)):
+            problem = f"has '{cells[comma]}', whose comma may mark thousands or decimals. Write it without a comma."
+            raise self.error(comma // width, problem)
 
 
 def folded(name: str) -> str:
@@ -136,7 +139,7 @@ def parse_sheet(text: str, source: str, names: Iterable[str] = ()) -> Sheet:
         return sheet
     if re.match(r"\s*<(!doctype|html|\?xml|head|body)", text, re.IGNORECASE):
         raise UserError(f"{source} is a web page. Save the table itself, as CSV or as plain text.")
-    lines = list(_lines(text))
+    lines = list(_lines(text) if '"' in text or "#" in text else map(Line._make, enumerate(text.split("\n"), 1)))
     filled = [line for line in lines if line.text.strip(' \t,;"')]
     try:
         sheet, first = _by_names(source, filled, set(map(folded, names))) or _by_numbers(source, filled)
@@ -147,7 +150,7 @@ def parse_sheet(text: str, source: str, names: Iterable[str] = ()) -> Sheet:
 
 
 def _as_written(text: str, source: str, names: list[str]) -> Sheet | None:
-    """Plain CSV that starts with these names, as ours does. No guess is needed, so names and cells may hold anything."""
+    """Plain CSV that starts with these names, as ours does. It needs no guess, so its cells may hold anything."""
     reader = csv.reader(StringIO(text))
     try:
         header = list(map(as_typed, next(reader, [])))
@@ -255,23 +258,28 @@ def _by_numbers(source: str, lines: list[Line]) -> tuple[Sheet, int]:
         if len(header) == len(cells) and header[0] and any(_numeric(header)):
             if not is_comment and not sheet.header:
                 raise _error(source, line.number, "mixes numbers and text. Correct it, or start a title with #.")
-        elif len(header) == len(cells) and (sheet.is_bare or not is_comment):
+        elif len(header) == len(cells) and (sheet.is_bare or not (is_comment or _is_units(header, cells))):
             sheet.header, sheet.is_bare, start = header, is_comment, line.number + 1
     return sheet, first.number if sheet.is_bare else start
 
 
 def _fill(sheet: Sheet, lines: list[Line]) -> None:
-    content = [_cells(line.text, sheet.separator) for line in lines[:TITLE_LINES] if not COMMENT.match(line.text)]
+    top = (_cells(line.text, sheet.separator) for line in lines[:SAMPLE_LINES] if not COMMENT.match(line.text))
+    content = [cells for cells in top if cells] or [[""]]
     # Among words, one such as "#3" is a value.
-    starts_with_text = not sheet.is_bare and not any(_numeric([cells[0] for cells in content if cells]))
+    starts_with_text = not sheet.is_bare and not any(_numeric([cells[0] for cells in content]))
     width, after_gap = len(sheet.header), False
     for number, text in lines:
         cells = _cells(text, sheet.separator)
+        if len(cells) == width and text[:1].isdigit() and sheet.rows and not after_gap:  # nearly every line
+            sheet.rows.append(cells)
+            sheet.lines.append(number)
+            continue
         is_comment = COMMENT.match(text) and not (starts_with_text and len(cells) > 1 and text[1:2] != " ")
         if is_comment or not text.strip(" ") or cells == sheet.header != []:
             after_gap = True
             continue
-        if not cells or (sheet.rows and _is_footer(cells, sheet.rows[0])):
+        if not cells or (_is_footer(cells, sheet.rows[0]) if sheet.rows else _is_units(cells, content[-1])):
             continue
         width = width or len(cells)
         if len(cells) != width:
@@ -285,6 +293,12 @@ def _fill(sheet: Sheet, lines: list[Line]) -> None:
         sheet.rows.append(cells)
         sheet.lines.append(number)
         after_gap = False
+
+
+def _is_units(cells: list[str], data: list[str]) -> bool:
+    """Whether a row below the header only gives the units of the numbers in a row of `data`."""
+    filled = [(cell.strip(), is_number) for cell, is_number in zip(cells, _numeric(data), strict=False) if cell.strip()]
+    return any(is_number for _, is_number in filled) and all(UNIT.fullmatch(cell) for cell, _ in filled)
 
 
 def _is_footer(cells: list[str], first: list[str]) -> bool:

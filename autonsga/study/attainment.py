@@ -9,6 +9,7 @@ import moocore
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Polygon
 
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.study.plots import Picture, colour, line_style
@@ -76,7 +77,8 @@ def draw_surfaces(picture: Picture, runs: Mapping[str, Sequence[Matrix]], names:
         for turn, fronts in enumerate(runs.values()):
             best, median, worst = (frame.staircase(surface(fronts, share)) for share in (0.25, 0.5, 0.75))
             closing = worst[::-1] if len(worst) else [(2 * frame.high - frame.low) * signs]
-            axes.fill(*np.vstack([best, closing]).T, color=colour(turn), alpha=0.2, linewidth=0)
+            # `fill` would walk the outline in Python, for limits that the frame sets anyway.
+            axes.add_artist(Polygon(np.vstack([best, closing]), color=colour(turn), alpha=0.2, linewidth=0))
             axes.plot(*median.T, **line_style(turn))
         frame.apply(axes)
     return picture

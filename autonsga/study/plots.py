@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from autonsga.native.kernel import Matrix, Vector
@@ -33,7 +35,6 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "autonsga",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
     "legend.handletextpad": 0.6,
@@ -84,6 +85,10 @@ class Picture:
     def saved(self, form: str) -> bytes:
         if form not in self._files:
             assert self._figure
+            # Publishers refuse Type 3 fonts, and embedding another takes six times as long as drawing. So a PDF has
+            # its letters as outlines.
+            for text in self._figure.findobj(Text):
+                text.set_path_effects([Normal()] if form == "pdf" else [])
             file, undated = BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
             with mpl.rc_context(STYLE), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts

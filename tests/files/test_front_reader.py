@@ -30,6 +30,8 @@ def saved(folder, text, name="file.txt"):
         "x1,f2,x2,f1\n7,1.25,7,0.5\n7,-0.001,7,2\n",
         "run,f1,f2,note\nfirst,0.5,1.25,good\nsecond,2,-0.001,fair\n",
         "f0,f1,x0\n0.5,1.25,7\n2,-0.001,7\n",
+        "cost,mass,run\nEUR,[kg],-\n0.5,1.25,1\n2,-0.001,1\n",
+        "```\nf1,f2\n-,m/s\n0.5,1.25\n2,-0.001\n```\n",
         "f1,f2,f0\n0.5,1.25,7\n2,-0.001,7\n",
         "number,values_0,values_1,params_a,state\n0,0.5,1.25,7,COMPLETE\n1,2,-0.001,7,COMPLETE\n",
         "generation,cost,mass,rank,CV\n9,0.5,1.25,0,0\n9,0,0,1,0.3\n9,nan,nan,2,inf\n9,2,-0.001,0,0\n",
@@ -62,6 +64,7 @@ def test_front_files(tmp_path, text):
         pytest.param('<!DOCTYPE html><a href="x">' + "1 " * 100_000, "web page", id="page"),
         pytest.param('<div id="1">' + "9" * 200_000 + "x", "far too long", id="part of a page"),
         pytest.param("9" * 200_000 + "x", "no row of numbers", id="digits"),
+        ("cost,mass,time,run\n1,2 kg,3,1\n", "line 2 has '2 kg'"),
         ("just words\n", "no row of numbers"),
     ],
 )

@@ -50,6 +50,7 @@ def test_a_comparison_leaves_runs_fronts_tables_and_a_report(here):
     report = (here / "out/report.html").read_text()
     figures = {path.name for path in (here / "out/figures").iterdir()}
     assert {"ZDT1-median-attainment.pdf", "ZDT1-nsga2-against-weak.txt.svg"} <= figures and len(figures) == 18
+    assert not any(b"/Type3" in path.read_bytes() for path in (here / "out/figures").glob("*.pdf"))
     page = re.search(rb"MediaBox \[ 0 0 (\S+)", (here / "out/figures/ZDT1-all-runs.pdf").read_bytes())
     assert float(page[1]) == pytest.approx(3.4 * 72)
     assert report.count("<img") == 9 and not re.search(r'(src|href)="(?!data:|#)', report)
