@@ -60,6 +60,7 @@ def test_any_flag_of_the_full_space_can_be_fixed_whatever_the_problem():
     for one in generate("full").dimensions:
         narrowed = generate("full", {one.flag: one.domain[-1]}, situations=[ORDINARY])
         assert {other.domain for other in narrowed.dimensions if other.flag == one.flag} == {(one.domain[-1],)}
+        assert not narrowed.sample(np.random.default_rng(1)).idle()
 
 
 @pytest.mark.parametrize("changes", [{}, {"populationSize": 3}, {"populationSizeWithArchive": [5, 8, 20]}])
