@@ -1,6 +1,7 @@
 import moocore
 import numpy as np
 import pytest
+from late import told_late
 from oracles import as_set, dominates, on_sphere, scripted, without_the_least
 
 import autonsga
@@ -147,17 +148,8 @@ def test_leaders_of_a_hypervolume_archive_compete_by_contribution(objectives):
 
 @pytest.mark.parametrize("preset", ["smpso", "omopso"])
 def test_a_swarm_solves_a_problem_whose_evaluations_come_back_late(preset):
-    problem, generator = resolve_one("ZDT1:n=10"), np.random.default_rng(1)
-    evolution, out = Configuration(preset).algorithm().start(problem, evaluations=12_000), []
-    while True:
-        if len((proposal := evolution.propose(10)).genes):
-            out.append(proposal)
-        elif not out:
-            break
-        if len(out) > 6 or not len(proposal.genes):
-            back = out.pop(generator.integers(len(out)))
-            evolution.accept(back, *problem.measure(back.genes))
-    result = evolution.result()
+    problem = resolve_one("ZDT1:n=10")
+    result = told_late(Configuration(preset), problem, 12_000, batch=10)
     assert result.evaluations == 12_000 and relative_hypervolume(result.objectives, problem.true_front()) < 0.01
 
 
