@@ -38,6 +38,7 @@ LEAST_STEP, LEAST_DEVIATION = 1e-15, 1e-9
 STALLING_RATE = 0.44  # steps that succeed more often are too short to say anything about the shape
 LONGEST_SQUARE = 25.0  # of a step's mean square. Longer ones come from a repair, not from the distribution
 MOST_OVERSHOOT = 10.0  # in step sizes
+RELEASE_RATE = 0.2  # of the children forget one variable's overshoot, or the search could converge on a wrong bound
 
 model = Role("covariance model")
 
@@ -211,9 +212,10 @@ def sample(
         fill_normal(rng, normals)
         transform(normals, strategy[VECTORS + 2 * count :], step)
         inherited, origin, overshoot, size = strategy[VECTORS:], draw[GENES:], draw[GENES + count :], strategy[STEP]
+        released = int(uniform(rng) * count / RELEASE_RATE)
         for variable in range(count):
             low, high, gene = lower[variable], upper[variable], parent[variable]
-            most = MOST_OVERSHOOT * size * (high - low)
+            most = 0.0 if variable == released else MOST_OVERSHOOT * size * (high - low)
             source = gene + clamp(inherited[variable], -most if gene == low else 0.0, most if gene == high else 0.0)
             aim = source + size * step[variable] * (high - low)
             child[variable] = clamp(aim, low, high)
