@@ -109,8 +109,10 @@ def _within(
 
 def _numbers(name: str, column: Any) -> Floats:
     """A missing value becomes NaN, which meets no limit."""
-    try:
-        values = np.array([np.nan if isinstance(cell, str) and not cell else cell for cell in column], float)
-        return values.reshape(len(column))
-    except (TypeError, ValueError):
-        raise UserError(f"{name} is not one number for each design, so it takes no limit. Name another.") from None
+    values = []
+    for cell in column:
+        try:
+            values.append(math.nan if cell is None or cell == "" else float(cell))
+        except (TypeError, ValueError):
+            raise UserError(f"{name} holds {cell!r:.40}, which is not a number, so it takes no limit.") from None
+    return np.array(values)

@@ -21,7 +21,7 @@ def generate(sizes: dict[str, int], seed: int) -> Instance:
     jobs = limits.whole("the flow shop's n", sizes.get("n", 20), 2, limits.VARIABLES)
     machines = limits.whole("the flow shop's machines", sizes.get("machines", 10), 1, MOST_MACHINES)
     name = f"flowshop:n={jobs},machines={machines},seed={seed}"
-    return _instance(name, name, generator(seed).randint(1, 100, size=(machines, jobs)))
+    return _instance(name, name, generator(seed).randint(1, 100, size=(machines, jobs)).astype(float))
 
 
 def read(parts: list[str]) -> list[Instance]:

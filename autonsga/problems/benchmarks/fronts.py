@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autonsga.common.dominance import non_dominated
 from autonsga.common.system import cache_folder, write_whole
@@ -35,8 +36,8 @@ def first_feasible(measure: Rays, reach: float, isolated: Sequence[tuple[float, 
 
 
 def _along_rays(measure: Rays, shares: Vector, reach: float) -> tuple[Vector, Matrix]:
-    def holds(shares: Vector, steps: Vector) -> Vector:
-        return (measure(shares, steps)[1] <= TOLERANCE).all(axis=1)
+    def holds(shares: Vector, steps: Vector) -> NDArray[np.bool_]:
+        return measure(shares, steps)[1].max(axis=1) <= TOLERANCE
 
     stride, far = reach / SCAN_STEPS, np.full(len(shares), np.nan)
     for step in np.arange(SCAN_STEPS + 1) * stride:

@@ -43,7 +43,7 @@ class Instance(Benchmark):
 
     def identity(self) -> str:
         digest = hashlib.sha256()
-        for value in (*self.settings.values(), [] if self._exact_front is None else self._exact_front):
+        for value in (*self.settings.values(), np.empty(0) if self._exact_front is None else self._exact_front):
             digest.update(repr(np.shape(value)).encode())
             digest.update(np.ascontiguousarray(value, float).data)
         return f"{self.kernel.__module__.rpartition('.')[2]} {digest.hexdigest()}"

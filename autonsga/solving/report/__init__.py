@@ -28,7 +28,7 @@ def run_report(folder: Path) -> str:
     calls = Calls(folder / "evaluations.csv", *counts)
     front = Front(folder / "front.csv", signs, len(run["variables"]), len(run["constraints"]))
     trend = progress(calls, signs)
-    data = {
+    data: dict[str, Any] = {
         "front": front.for_page(calls) if len(front) else None,
         "progress": trend and trend._asdict(),
         "folder": shlex.quote(str(folder)),

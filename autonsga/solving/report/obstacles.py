@@ -1,6 +1,6 @@
 """What stood in the search's way: the constraints that bind, and where calls failed."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ def suspects(names: list[str], calls: Calls) -> list[Suspect]:
     return sorted(found, key=lambda suspect: -suspect.strength)[:MOST_VARIABLES]
 
 
-def _chi_square(inside: Vector, failed_inside: Vector, has_failed: NDArray[np.bool_]) -> Vector:
+def _chi_square(inside: NDArray[Any], failed_inside: NDArray[Any], has_failed: NDArray[np.bool_]) -> Vector:
     """With Yates's correction, for groups of `inside` calls against the rest."""
     total, share = len(has_failed), has_failed.mean()
     excess = np.maximum(np.abs(failed_inside - share * inside) - 0.5, 0)
@@ -124,7 +124,7 @@ def _by_threshold(name: str, values: Vector, has_failed: NDArray[np.bool_], weig
 
 def _by_label(name: str, cells: NDArray[np.object_], has_failed: NDArray[np.bool_], weights: Vector) -> Suspect | None:
     labels, label_of = np.unique(cells, return_inverse=True)
-    strengths = _chi_square(np.bincount(label_of).astype(float), np.bincount(label_of, has_failed), has_failed)
+    strengths = _chi_square(np.bincount(label_of), np.bincount(label_of, has_failed), has_failed)
     odd = int(strengths.argmax())
     if strengths[odd] < LEAST_CHI_SQUARE:
         return None
