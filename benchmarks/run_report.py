@@ -22,6 +22,7 @@ def write_folder(folder, objectives, calls=1_000_000, variables=10, block=20_000
     random, names = np.random.default_rng(1), [f"f{n}" for n in range(objectives)] + [f"x{n}" for n in range(variables)]
     facts = {"problem": "sphere", "objectives": names[:objectives], "variables": names[objectives:], "extras": []}
     facts |= {"maximize": [False] * objectives, "constraints": ["g"], "evaluations": calls, "seed": 1, "flags": ""}
+    facts |= {"equalities": [], "tolerances": []}
     (folder / "run.json").write_text(json.dumps(facts))
     designs = random.random((block, variables))
     cells = [",".join(map(repr, [*x, x[0] - 0.8])) for x in designs.tolist()]
@@ -56,7 +57,7 @@ def every_call(problem, evaluations):
 
     bounds = list(zip(problem.lower, problem.upper, strict=True))
     watched = autonsga.Problem(recorded, bounds, objectives=problem.objective_count, vectorized=True)
-    autonsga.run(watched, "nsga2", evaluations=evaluations)
+    autonsga.run(watched, "nsga2", seed=2, evaluations=evaluations)
     return np.vstack(calls)[-evaluations:]
 
 
@@ -70,7 +71,7 @@ def advice():
         def volume(some, front=front):
             return moocore.hypervolume((some - front.min(axis=0)) / np.ptp(front, axis=0), ref=1.1)
 
-        for count in (500, 2000, 5000, 20_000):
+        for count in (100, 200, 500, 2000, 5000, 20_000):
             calls = SimpleNamespace(count=count, known=0, objectives=points[:count], is_feasible=is_finite[:count])
             before, after = (volume(points[:end][is_finite[:end]]) / volume(front) for end in (count, 2 * count))
             if after > 0:

@@ -11,7 +11,7 @@ from io import StringIO
 import moocore
 import numpy as np
 import pytest
-from conftest import command
+from conftest import command, rows_of
 
 import autonsga
 from autonsga.files.csv_text import csv_text
@@ -38,10 +38,11 @@ def written(folder, objectives, designs, constraints=None, failures=None):
     names = {"objectives": ["f1", "f2"], "variables": [f"x{n + 1}" for n in range(len(designs[0]))]}
     names["constraints"] = [f"g{n + 1}" for n in range(constraints.shape[1])]
     facts = {"problem": "P", "maximize": [False] * 2, "extras": [], "evaluations": count, "seed": 1, "flags": ""}
+    facts |= {"equalities": [], "tolerances": []}
     (folder / "run.json").write_text(json.dumps(names | facts))
     header, points = [name for part in names.values() for name in part], np.array(objectives, float)
     rows = [[*f, *x, *g] for f, x, g in zip(points.tolist(), designs, constraints.tolist(), strict=True)]
-    calls = [[n + 1, *rows[n], 0.5, failures[n]] for n in np.random.default_rng(0).permutation(count).tolist()]
+    calls = [[n + 1, *rows[n], 0.5, failures[n]] for n in sorted(range(count), key=lambda n: n ^ 3)]
     (folder / "evaluations.csv").write_text(csv_text([["call", *header, "seconds", "failure"], *calls]))
     kept = np.flatnonzero((constraints <= 0).all(axis=1) & np.equal(failures, ""))
     front = kept[moocore.is_nondominated(points[kept])] if len(kept) else []
@@ -75,8 +76,9 @@ def test_the_curve_is_the_hypervolume_so_far(objectives):
     [
         (2000, 0, "are unlikely to help"),
         (400, np.linspace(1, 0, 400), "are likely to help"),
-        (400, np.repeat([0.003, 0], [300, 100]), "may help a little"),
-        (1, 0, "too few to show a trend"),
+        (1000, np.repeat([0.006, 0], [500, 500]), "may help a little"),
+        (400, np.repeat([0.3, 0], [240, 160]), "are likely to help"),
+        (1, 0, "Too few calls"),
     ],
 )
 def test_the_advice_follows_the_last_gains(tmp_path, count, lift, advice):
@@ -88,6 +90,16 @@ def test_constraints_that_bind_are_told_from_the_rest(tmp_path):
     slack = np.column_stack([np.full(400, -3), 1e6 * (0.999 - points.sum(axis=1)), points[:, 0] - 0.75])
     words = words_of(written(tmp_path, points, designs, slack))
     assert re.search(r"g2 Binds 100% 0% .*g3 Binds in places \S+ 2\d% .*g1 Does not bind 0% 0% -3", words)
+
+
+def test_an_equality_is_violated_on_both_sides(tmp_path):
+    def halves(x):
+        return {"f1": x[0], "f2": 1 - x[0], "balance": x[1] - 0.5}
+
+    problem = autonsga.Problem(halves, [(0, 1)] * 2, objectives=["f1", "f2"], equalities=["balance"], tolerance=0.05)
+    autonsga.run(problem, "nsga2", evaluations=100, out=tmp_path / "out")
+    share = np.mean([abs(float(row["balance"])) > 0.05 for row in rows_of(tmp_path / "out" / "evaluations.csv")])
+    assert share > 0.8 and f"balance An equality, within 0.05 100% {share:.0%} 0.04" in words_of(tmp_path / "out")
 
 
 def test_a_run_without_a_feasible_design_names_the_constraint_and_the_nearest(tmp_path):
@@ -118,7 +130,7 @@ def test_many_calls_are_counted_exactly_and_give_a_small_page(tmp_path):
     written(tmp_path, points, designs, failures=["exit status 3" if x > 0.7 else "" for (x,) in designs])
     with (tmp_path / "evaluations.csv").open("a") as file:
         file.write("40001,0.5,0.")  # a line that a crash tore
-    calls = Calls(tmp_path / "evaluations.csv", 2, 1, 0, 0)
+    calls = Calls(tmp_path / "evaluations.csv", 2, 1, np.empty(0), 0)
     assert (calls.count, calls.seconds, calls.failed.offered) == (40_000, 20_000, (points[:, 0] > 0.7).sum())
     assert np.array_equal(calls.objectives[calls.is_feasible], points[points[:, 0] <= 0.7])
     assert len(run_report(tmp_path)) < 300_000 and "spread along the front" in words_of(tmp_path)
@@ -140,7 +152,7 @@ def opened(browser):
     faults, pages = [], []
 
     def open_page(folder, width=1280):
-        page = browser.new_page(viewport={"width": width, "height": 1500}, offline=True, has_touch=width < 500)
+        page = browser.new_page(viewport={"width": width, "height": 2200}, offline=True, has_touch=width < 500)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda request: request.url.endswith("/report.html") or faults.append(request.url))
@@ -164,15 +176,16 @@ def run(request, tmp_path_factory):
         turn, rate, stages, alloy = design.values()
         if stages == 5:
             return dict.fromkeys([*names, "<b>g"], np.nan) | {"@note": "<i>no"}
-        angles = turn * np.pi / 2 + np.arange(len(names)) * (0.5 + rate) * np.pi / 2
-        values = np.cos(angles) + stages / 10 + (alloy == HOSTILE[1]) * np.cos(9 * angles) / 5
+        values = np.cos(np.arange(len(names)) * (turn + rate) * stages)
+        values[:2] = turn, np.sqrt(turn) + (alloy == HOSTILE[1]) * np.cos(9 * turn) / 20
         return dict(zip(names, values.tolist(), strict=True)) | {"<b>g": 0.1 - turn, "@note": alloy}
 
     variables = {"turn": Real(0, 2), "</td>rate": Real(1e-6, 1, log=True), "constructor": Integer(1, 5)}
     variables["-alloy"] = Category(HOSTILE[:3])
     problem = autonsga.Problem(simulation, variables, objectives=names, maximize=names[1], constraints=["<b>g"])
     folder = tmp_path_factory.mktemp("it's a <run>") / "out"
-    autonsga.run(problem, "nsga2", evaluations=600, out=folder)
+    with pytest.warns(match="evaluations failed"):
+        autonsga.run(problem, "nsga2", evaluations=600, out=folder)
     return folder
 
 
@@ -219,9 +232,9 @@ def test_the_page_in_a_browser(opened, run, width):
 
     # A drag in the scatter plot and one along an axis filter the table and the CSV.
     x, y = centre(page, "#scatter")
-    drag(page, (x - 80, y), (x + 150, y))
+    drag(page, (x - 80, y), (x + width // 3, y))
     x, y = centre(page, "#parallel .handle >> nth=1")
-    drag(page, (x, y - 150), (x, y + 70))
+    drag(page, (x, y - 155), (x, y + 40))
     limits = [float(page.locator("#limits input[type=number]").nth(place).input_value()) for place in range(4)]
     inside = [r for r in front if limits[0] <= float(r[0]) <= limits[1] and limits[2] <= float(r[1]) <= limits[3]]
     assert 0 < len(inside) < len(front) and page.text_content("#count").startswith(f"{len(inside)} of")

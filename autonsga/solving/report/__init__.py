@@ -24,8 +24,9 @@ MOST_REASONS, MOST_ROWS = 8, 200
 def run_report(folder: Path) -> str:
     run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     signs = np.where(run["maximize"], -1.0, 1.0)
-    counts = [len(run[key]) for key in ("objectives", "variables", "constraints", "extras")]
-    calls = Calls(folder / "evaluations.csv", *counts)
+    tolerance_of = dict(zip(run["equalities"], run["tolerances"], strict=True))
+    tolerances = np.array([tolerance_of.get(name, np.nan) for name in run["constraints"]])
+    calls = Calls(folder / "evaluations.csv", len(signs), len(run["variables"]), tolerances, len(run["extras"]))
     front = Front(folder / "front.csv", signs, len(run["variables"]), len(run["constraints"]))
     trend = progress(calls, signs)
     data: dict[str, Any] = {
@@ -44,7 +45,7 @@ def run_report(folder: Path) -> str:
         designs=len(front),
         has_all_columns=not data["front"] or len(data["front"]["columns"]) == len(front.header),
         progress=trend,
-        constraints=obstacles.constraints(run["constraints"], run.get("equalities", []), calls, front.constraints),
+        constraints=obstacles.constraints(run["constraints"], calls, front.constraints),
         reasons=calls.reasons.most_common(MOST_REASONS),
         suspects=obstacles.suspects(run["variables"], calls),
         nearest=[] if len(front) else _nearest(run, calls),

@@ -10,7 +10,7 @@ from typing import TextIO
 import numpy as np
 
 from autonsga.files.csv_text import as_typed
-from autonsga.native.kernel import Matrix
+from autonsga.native.kernel import Matrix, Vector
 
 CHUNK_CELLS, SAMPLE_CELLS, MOST_SAMPLED = 200_000, 300_000, 5000
 EARLY_CALLS, MOST_REASONS = 100, 1000
@@ -35,7 +35,9 @@ class Sample:
 class Calls:
     """The rows in the order in which they were proposed. Known designs, whose number is 0, come first."""
 
-    def __init__(self, path: Path, objectives: int, variables: int, constraints: int, extras: int) -> None:
+    def __init__(self, path: Path, objectives: int, variables: int, tolerances: Vector, extras: int) -> None:
+        """`tolerances` has one for each constraint, and NaN for an inequality."""
+        self.tolerances, constraints = tolerances, len(tolerances)
         self._head, self._constraints, self._tail = 1 + objectives, constraints, constraints + extras + 2
         self._width = self._head + variables + self._tail
         self.variable_cells = slice(self._head, self._head + variables)
@@ -63,6 +65,10 @@ class Calls:
         self.violations = table[:, -1]
         self.is_feasible = (self.violations <= 0) & np.isfinite(self.objectives).all(axis=1)
 
+    def excess(self, constraints: Matrix) -> Matrix:
+        """Values that hold at 0 or below, for equalities too."""
+        return np.where(np.isnan(self.tolerances), constraints, np.abs(constraints) - self.tolerances)
+
     def _rows(self, file: TextIO) -> Iterator[str | list[str]]:
         """A line without quotes stays whole, since most of its cells are never needed. A torn line is left out."""
         for line in file:
@@ -79,6 +85,7 @@ class Calls:
         tails = [row.rsplit(",", tail)[1:] if isinstance(row, str) else row[-tail:] for row in rows]
         numbers = floats(list(chain.from_iterable(heads))).reshape(len(rows), head)
         constraints = floats([cell for cells in tails for cell in cells[: self._constraints]]).reshape(len(rows), -1)
+        constraints = self.excess(constraints)
         self.seconds += float(np.nansum(floats([cells[-2] for cells in tails])))
 
         failures = [row for row, cells in enumerate(tails) if cells[-1]]

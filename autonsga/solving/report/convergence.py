@@ -11,8 +11,8 @@ from autonsga.solving.report.calls import Calls
 CHECKPOINTS, CORNER = 48, 1.1
 RAYS, MOST_FOR_RAYS = 1024, 1000  # directions, and the points that each checkpoint may add
 FEW_CALLS = 20
-# Gains over the last quarter of the run.
-LARGE_GAIN, SMALL_GAIN = 0.01, 0.002
+# Gains over the last half of the run. A shorter span would miss a search that advances in rare jumps.
+LARGE_GAIN, SMALL_GAIN = 0.02, 0.005
 
 
 class Progress(NamedTuple):
@@ -27,22 +27,26 @@ class Progress(NamedTuple):
 def progress(calls: Calls, signs: Vector) -> Progress | None:
     """None if no call gave a result."""
     counts = np.unique(np.ceil(np.linspace(0, calls.count, CHECKPOINTS + 1)[1:]).astype(int))
-    quarter = int(np.searchsorted(counts, 0.75 * calls.count))
-    last = f"the last {calls.count - counts[quarter]:,} of {calls.count:,} evaluations"
+    half = int(np.searchsorted(counts, calls.count // 2))
+    last = f"the last {calls.count - counts[half]:,} of {calls.count:,} evaluations"
     if calls.is_feasible.any():
         points = np.where(calls.is_feasible[:, None], calls.objectives * signs, np.nan)
         measure, values = "Hypervolume, % of the final", 100 * hypervolume_shares(points, calls.known + counts)
-        gain = float(1 - values[quarter] / 100)
+        gain = float(1 - values[half] / 100)
         reason = f"Of the front's hypervolume, {percent(gain)} came in {last}."
     elif (calls.violations > 0).any():
         violations = np.where(calls.violations > 0, calls.violations, np.inf)
         measure, values = "Least total violation", np.minimum.accumulate(violations)[calls.known + counts - 1]
-        gain = float(1 - values[-1] / values[quarter]) if values[-1] < values[quarter] else 0
+        gain = float(1 - values[-1] / values[half]) if values[-1] < values[half] else 0
         reason = f"The least violation of the constraints is {values[-1]:.4g}, and fell by {percent(gain)} in {last}."
     else:
         return None
-    if calls.count < FEW_CALLS:
-        advice, reason, gain = "More evaluations are likely to help.", "There are too few to show a trend.", 1
+    if calls.count < FEW_CALLS or 0 < calls.is_feasible.sum() < FEW_CALLS:
+        advice, reason, gain = (
+            "More evaluations are likely to help.",
+            "Too few calls gave a feasible result to show a trend.",
+            1,
+        )
     elif gain >= LARGE_GAIN:
         advice = "More evaluations are likely to help."
     elif not calls.is_feasible.any():

@@ -24,22 +24,25 @@ class Constraint(NamedTuple):
     closest: float  # its greatest value on the front or, without one, its least in any call
 
 
-def constraints(names: list[str], equalities: list[str], calls: Calls, on_front: Matrix) -> list[Constraint]:
+def constraints(names: list[str], calls: Calls, on_front: Matrix) -> list[Constraint]:
     """Those that matter most come first."""
-    rows = []
-    for column, name in enumerate(names):
-        violated = calls.violated[column] / max(calls.measured[column], 1)
+    rows, excess = [], calls.excess(on_front)
+    for column, (name, tolerance) in enumerate(zip(names, calls.tolerances, strict=True)):
+        violated, shift = calls.violated[column] / max(calls.measured[column], 1), np.nan_to_num(tolerance)
         if len(on_front) == 0:
             finding = "Never met" if violated == 1 else "Met at times" if violated else "Never violated"
-            rows.append(Constraint(name, finding, None, violated, calls.least[column]))
+            finding = finding if calls.measured[column] else "Never measured"
+            rows.append(Constraint(name, finding, None, violated, calls.least[column] + shift))
             continue
-        early = calls.early[:, column]
-        sizes = -early[early < 0] if (early < 0).any() else early
-        margin = BINDING_MARGIN * np.median(sizes) if len(sizes) else 0
-        binding = 1.0 if name in equalities else float((on_front[:, column] >= -margin).mean())
-        finding = "Binds" if binding >= 0.5 else "Binds in places" if binding else "Does not bind"
-        finding = "An equality" if name in equalities else finding
-        rows.append(Constraint(name, finding, binding, violated, on_front[:, column].max()))
+        if np.isnan(tolerance):
+            early = calls.early[:, column]
+            sizes = -early[early < 0] if (early < 0).any() else early
+            margin = BINDING_MARGIN * np.median(sizes) if len(sizes) else 0
+            binding = float((excess[:, column] >= -margin).mean())
+            finding = "Binds" if binding >= 0.5 else "Binds in places" if binding else "Does not bind"
+        else:
+            binding, finding = 1.0, f"An equality, within {tolerance:g}"
+        rows.append(Constraint(name, finding, binding, violated, excess[:, column].max() + shift))
     return sorted(rows, key=lambda row: (-(row.binding or 0), -row.violated))
 
 
