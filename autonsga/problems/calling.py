@@ -8,7 +8,7 @@ import numpy as np
 from autonsga.common.errors import ObjectiveError
 from autonsga.native.kernel import Matrix
 from autonsga.problems.encoding import Encoding
-from autonsga.problems.returns import PLAIN_NUMBERS, Malformed, Outcomes, Reader
+from autonsga.problems.returns import PLAIN_NUMBERS, Malformed, Outcomes, Reader, joined
 
 SEQUENCES = frozenset({tuple, list})
 
@@ -87,12 +87,6 @@ def shown(encoding: Encoding, genes: Matrix) -> str:
     (design,) = encoding.named(encoding.decode(genes))
     plain = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in design.items()}
     return ", ".join(f"{name}={value!r}" for name, value in plain.items())
-
-
-def joined(parts: list[Outcomes]) -> Outcomes:
-    extras = [row for part in parts for row in part.extras or [{} for _ in part.objectives]]
-    objectives, constraints = (np.vstack([part[which] for part in parts]) for which in (0, 1))
-    return Outcomes(objectives, constraints, extras if any(extras) else [])
 
 
 def _flat_pair(returned: Any, objectives: int, constraints: int) -> list[Any] | None:

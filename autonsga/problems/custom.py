@@ -17,8 +17,8 @@ from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.step import Step
 from autonsga.problems.arguments import Picked, encoding_of, mask_of, names_of, reference_of
 from autonsga.problems.base import BaseProblem, KnownVolume
-from autonsga.problems.calling import Caller, joined, shown
-from autonsga.problems.returns import Outcomes, Reader
+from autonsga.problems.calling import Caller, shown
+from autonsga.problems.returns import Outcomes, Reader, joined
 from autonsga.problems.worktable import Worktable, in_order
 
 TOLERANCE = 1e-4

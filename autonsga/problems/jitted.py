@@ -74,9 +74,9 @@ def _dtype(encoding: Encoding) -> np.dtype[Any]:
     for name, column in columns.items():
         if column.dtype == object:
             raise UserError(f"a numba function cannot take the values of {name}. List only numbers, or only strings.")
-        if encoding.is_mapping and column.dtype == bool and column.ndim == 2:
+        if encoding.is_mapping and column.dtype.kind in "bU" and column.ndim == 2:
             raise UserError(
-                f"numba's records cannot hold an array of booleans, such as {name}. Give Bits alone, or call the "
+                f"numba's records cannot hold booleans or strings in an array, such as {name}. Call the "
                 "numba function from a Python function that takes the design."
             )
     if not encoding.is_mapping:
@@ -101,7 +101,7 @@ def _layout(encoding: Encoding, dtype: np.dtype[Any]) -> tuple[NDArray[np.int64]
 def _pack(numbers: Any, raw: Any, layout: Any, lists: Any) -> None:
     floats, integers = raw.view(np.float64), raw.view(np.int64)
     for gene in range(len(numbers)):
-        how, offset, size, listed = layout[gene]
+        how, offset, size, listed = layout[gene, 0], layout[gene, 1], layout[gene, 2], layout[gene, 3]
         if how == AS_FLOAT:
             floats[offset >> 3] = numbers[gene]
         elif how == AS_INTEGER:
@@ -110,7 +110,8 @@ def _pack(numbers: Any, raw: Any, layout: Any, lists: Any) -> None:
             raw[offset] = numbers[gene] != 0
         else:
             listed += int(numbers[gene]) * size
-            raw[offset : offset + size] = lists[listed : listed + size]
+            for byte in range(size):
+                raw[offset + byte] = lists[listed + byte]
 
 
 def _is_plain(returned: Any, names: tuple[str, ...]) -> bool:

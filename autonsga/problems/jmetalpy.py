@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.common.errors import UserError, find
+from autonsga.common.errors import ObjectiveError, UserError, find
 from autonsga.problems.adapted import Adapted, is_a, own_front
 from autonsga.problems.encoding import numbered
 from autonsga.problems.returns import boolean_constraint, holds_booleans
@@ -17,14 +17,19 @@ from autonsga.variables import Bits, Integer, Permutation, Real, Variable
 
 
 def adapt(given: Any) -> Adapted:
-    name, blank = type(given).__name__, given.create_solution()
-    declared = given.number_of_variables() if callable(given.number_of_variables) else given.number_of_variables
-    if is_a(blank, "FloatSolution") or is_a(blank, "IntegerSolution"):
-        if not declared == len(blank.lower_bound) == len(blank.upper_bound):
+    name = type(given).__name__
+    if is_a(given, "FloatProblem") or is_a(given, "IntegerProblem"):
+        declared = given.number_of_variables() if callable(given.number_of_variables) else given.number_of_variables
+        if not declared == len(given.lower_bound) == len(given.upper_bound):
             raise UserError(
-                f"{name} has {declared} variables, but {len(blank.lower_bound)} lower and "
-                f"{len(blank.upper_bound)} upper bounds. Give one of each for each variable."
+                f"{name} has {declared} variables, but {len(given.lower_bound)} lower and "
+                f"{len(given.upper_bound)} upper bounds. Give one of each for each variable."
             )
+    try:
+        blank = given.create_solution()
+    except Exception as error:
+        raise ObjectiveError.caused_by(error, f"{name} could not create a solution") from None
+    if is_a(blank, "FloatSolution") or is_a(blank, "IntegerSolution"):
         bounds: Any = list(zip(blank.lower_bound, blank.upper_bound, strict=True))
     else:
         variables = _variables(blank, "x", name)

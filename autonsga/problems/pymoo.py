@@ -135,7 +135,7 @@ def _checked_outputs(given: Any, batch: Any) -> dict[str, Any]:
     else:
         given._evaluate_vectorized(batch, out)
     for letter, _, count in GROUPS:
-        out[letter] = _table(given, out[letter], letter, count, len(batch))
+        out[letter] = _table(given, out[letter], letter, count, len(batch), letter == "F" or np.isnan(out["F"]).all())
         if given.replace_nan_values_by is not None:
             out[letter][np.isnan(out[letter])] = given.replace_nan_values_by
     if given.callback is not None:
@@ -152,10 +152,10 @@ def _runner(given: Any) -> Any:
     return LoopedElementwiseEvaluation() if was_pickled or parent_process() else runner
 
 
-def _table(given: Any, values: Any, letter: str, count: str, rows: int) -> Matrix:
+def _table(given: Any, values: Any, letter: str, count: str, rows: int, is_given_up: bool) -> Matrix:
     width, name = getattr(given, count), type(given).__name__
     if values is None:
-        if width and not given.elementwise:
+        if width and not (given.elementwise and is_given_up):
             raise Malformed(f"{name} has {count}={width}, but its _evaluate does not set out['{letter}'].")
         return np.full((rows, width), np.nan)
     if letter != "F" and holds_booleans(values):

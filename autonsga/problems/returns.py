@@ -27,6 +27,12 @@ class Outcomes(NamedTuple):
     """The side outputs of each design. The list is empty if there are none."""
 
 
+def joined(parts: list[Outcomes]) -> Outcomes:
+    extras = [row for part in parts for row in part.extras or [{} for _ in part.objectives]]
+    objectives, constraints = (np.vstack([part[which] for part in parts]) for which in (0, 1))
+    return Outcomes(objectives, constraints, extras if any(extras) else [])
+
+
 class Misshapen(Exception):
     """Raised where the whole of what was returned is not at hand to show."""
 
@@ -77,6 +83,8 @@ class Reader:
     def _read(self, returned: Any, rows: int | None) -> Outcomes:
         if rows is None and is_failure(returned):
             return Outcomes(np.full((1, len(self.objectives)), np.nan), np.full((1, len(self.constraints)), np.nan), [])
+        if isinstance(returned, list) and len(returned) == rows and any(map(self._is_whole_outcome, returned)):
+            return joined([self._read(own, None) for own in returned])
         labelled = _labelled(returned, rows)
         if labelled is not None and self._has_all_by_name(returned, labelled):
             return self._by_name(labelled, rows)
@@ -92,6 +100,9 @@ class Reader:
             raise Misshapen
         return Outcomes(self._table(parts[0], self.objectives, rows, 0), constraints, [])
 
+    def _is_whole_outcome(self, member: Any) -> bool:
+        return isinstance(member, Mapping) and all(name in member for name in (*self.objectives, *self.constraints))
+
     def _has_all_by_name(self, returned: Any, labelled: dict[Any, Any]) -> bool:
         if isinstance(returned, tuple) and self.constraints and not set(self.constraints) <= set(labelled):
             return False  # a named pair of objectives and constraints
@@ -99,6 +110,10 @@ class Reader:
 
     def _by_name(self, labelled: dict[Any, Any], rows: int | None) -> Outcomes:
         known = [*self.objectives, *self.constraints]
+        if rows is None and labelled.keys().isdisjoint(self.objectives):  # an infeasible design need not be simulated
+            given = self._columns(labelled, self.constraints, rows, True)[0]
+            if (given[: len(self.inequalities)] > 0).any() or given[len(self.inequalities) :].any():
+                labelled = dict.fromkeys(self.objectives) | labelled
         objectives = self._columns(labelled, self.objectives, rows, False)
         if np.isnan(objectives).all():  # a design that was given up need not have its constraints
             labelled = dict.fromkeys(self.constraints, objectives[:, 0]) | labelled
@@ -286,7 +301,7 @@ def floats(values: Any) -> NDArray[np.float64]:
     """Floats of any shape, with NaN for what is missing, masked or complex."""
     if _is_missing(values):
         return np.array(np.nan)
-    if isinstance(values, str | bytes | Set | Mapping):
+    if isinstance(values, str | bytes | bytearray | Set | Mapping):
         raise Misshapen
     if isinstance(values, Iterable) and not isinstance(values, Sequence) and not hasattr(values, "__array__"):
         values = list(values)
