@@ -8,6 +8,7 @@ import numpy as np
 from autonsga.components import additive  # noqa: F401 (it declares a screening)
 from autonsga.components.bits import neighbour, other_category
 from autonsga.components.discrete import blocks_of
+from autonsga.components.equalities import EQUALITY_REPAIR
 from autonsga.components.initialisation import between
 from autonsga.components.permutations import SWAP, move, reverse
 from autonsga.components.seen import COUNT, seen_designs
@@ -17,7 +18,7 @@ from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector,
 from autonsga.native.maths import clamp, copy
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
-from autonsga.parameters.declaration import Choice, Role
+from autonsga.parameters.declaration import Choice, Component, Role
 from autonsga.parameters.situation import ORDERED, PERMUTATION, REAL
 
 novelty = Role("novelty", writes=("children",))
@@ -28,36 +29,36 @@ BRED, NUDGED, DRAWN = 4, 20, 36
 PATIENCE = 20_000
 
 
-@novelty("neverIfDiscrete", space="paper")
-def never_if_discrete(run: Run, selection: Step, variation: Step) -> Step:
+@novelty("neverIfDiscrete", space="paper", equalities=EQUALITY_REPAIR)
+def never_if_discrete(run: Run, equalities: Component, selection: Step, variation: Step) -> Step:
     """As `never` if any variable is discrete and the problem is not noisy, and otherwise as `allowed`."""
     if run.problem.noisy or (run.problem.encoding.kinds == REAL).all():
-        return _repeating(run)
-    return _without_repeats(run, variation)
+        return _repeating(run, _repair(run, equalities))
+    return _without_repeats(run, _repair(run, equalities), variation)
 
 
-@novelty("allowed", space="none")
-def allowed(run: Run, selection: Step, variation: Step) -> Step:
+@novelty("allowed", space="none", equalities=EQUALITY_REPAIR)
+def allowed(run: Run, equalities: Component, selection: Step, variation: Step) -> Step:
     """Evaluate every child."""
-    return _repeating(run)
+    return _repeating(run, _repair(run, equalities))
 
 
-@novelty("never", space="none")
-def never(run: Run, selection: Step, variation: Step) -> Step:
+@novelty("never", space="none", equalities=EQUALITY_REPAIR)
+def never(run: Run, equalities: Component, selection: Step, variation: Step) -> Step:
     """Replace each child that repeats an earlier design, and end the run when no design is left."""
-    return _without_repeats(run, variation)
+    return _without_repeats(run, _repair(run, equalities), variation)
 
 
-def _repair(run: Run) -> Step:
-    return run.problem.repair_step(run.worktable()) or run.idle
+def _repair(run: Run, equalities: Component) -> Step:
+    """The problem's own repair has the last word."""
+    return run.sequence([run.build(equalities), run.problem.repair_step(run.worktable()) or run.idle])
 
 
-def _repeating(run: Run) -> Step:
-    repair = _repair(run)
+def _repeating(run: Run, repair: Step) -> Step:
     return run.idle if repair is run.idle else run.sequence([repair, run.kernel(pass_through)])
 
 
-def _without_repeats(run: Run, variation: Step) -> Step:
+def _without_repeats(run: Run, repair: Step, variation: Step) -> Step:
     encoding, seen = run.problem.encoding, seen_designs(run)
     run.memory["on adoption"] = seen.add
     free = np.flatnonzero(encoding.upper - encoding.lower > np.where(encoding.kinds == REAL, 0, 1)).astype(np.uint32)
@@ -66,7 +67,7 @@ def _without_repeats(run: Run, variation: Step) -> Step:
     return run.kernel(
         replace_repeats,
         is_new=seen.is_new_step(run, adds=True),
-        repair=_repair(run),
+        repair=repair,
         breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.variable_count + run.lineage.size)),
         nudge=run.kernel(nudge, **space),
         draw=run.kernel(draw),

@@ -1,4 +1,4 @@
-"""The operators for discrete variables, against their definitions, and the rule that no design is repeated."""
+"""The discrete operators against their definitions, the rule that no design is repeated, and equalities."""
 
 import itertools
 
@@ -175,3 +175,15 @@ def test_the_additive_model_saves_more_than_half_of_the_evaluations(name):
     screened = autonsga.run(name, f"{flags} --screening additiveModel", evaluations=5000).objectives * signs
     plain = autonsga.run(name, flags, evaluations=10_000).objectives * signs
     assert screened.sum(axis=1).min() < plain.sum(axis=1).min()
+
+
+def test_a_model_keeps_children_on_the_equalities():
+    gain = np.linspace(0.02, 0.2, 10)
+    risk = (2 * gain + 0.05) ** 2
+    shares = Problem(lambda x: ((x**2 @ risk, -x @ gain), x.sum() - 1), [(0, 1)] * 10, objectives=2, equalities=1)
+    gains = -autonsga.run(shares, "--equalityRepair model", evaluations=20_000).objectives[:, 1]
+    assert np.ptp(gains) > 0.9 * (0.2 - gain @ (1 / risk) / (1 / risk).sum())
+
+    circle = Problem(lambda x: (x, ((x - 1) ** 2).sum() - 1), [(0, 2)] * 2, objectives=2, equalities=1, tolerance=1e-7)
+    front = autonsga.run(circle, "--equalityRepair model", evaluations=2000).objectives
+    assert len(front) > 90 and np.hypot(*(front - 1).T) == pytest.approx(1, abs=1e-7) and np.ptp(front[:, 0]) > 0.95

@@ -183,7 +183,7 @@ def test_every_evaluated_design_has_been_repaired(in_place):
 
 
 def test_a_bad_repair_is_named():
-    with pytest.raises(UserError, match="repair of sorted .* x1, 2.* outside its bounds"):
+    with pytest.raises(UserError, match=r"repair of sorted .* x1, 2.* outside its bounds"):
         autonsga.run(Problem(sorted, [(0, 1)] * 2, objectives=2, repair=lambda x: x + 2), "nsga2", evaluations=200)
     with pytest.raises(ObjectiveError, match=r"(?s)repair of sorted raised an exception at x1=.*ZeroDivisionError"):
         autonsga.run(Problem(sorted, [(0, 1)] * 2, objectives=2, repair=lambda x: 1 / 0), "nsga2", evaluations=200)
@@ -230,6 +230,6 @@ def test_identities_in_stored_folders_stay_valid(tmp_path):
 
 def test_identity_follows_every_option():
     options = [{}, {"noisy": True}, {"repair": abs}, {"equalities": 1}, {"constraints": 1}, {"constraints": ["g"]}]
-    problems = [Problem(min, {"x": Category(["ab"] + ["c"])}, objectives=2, **own) for own in options]
+    problems = [Problem(min, {"x": Category(["ab", "c"])}, objectives=2, **own) for own in options]
     problems += [Problem(min, {"x": Category(["ab", "d"])}, objectives=2)]
     assert len({problem.identity() for problem in problems}) == len(problems)
