@@ -34,7 +34,7 @@ class Folder:
     ) -> None:
         self.keeps_results, self._given, self._overwrite = path is not None, path, overwrite
         self.subject = Subject(subject) if isinstance(subject, Mapping) else subject
-        self.is_resumed = False
+        self.is_whole = True  # whether the work is finished if the `with` ends without an error
 
     def __enter__(self) -> "Folder":
         with ExitStack() as stack:
@@ -58,7 +58,7 @@ class Folder:
                 raise self.journal.explain(error) from None
             try:
                 self.note_aliases()
-                if error is None:
+                if error is None and self.is_whole:
                     self.set_note("finished", True)
             except sqlite3.Error as failure:
                 raise error or self.journal.explain(failure) from None
@@ -120,7 +120,6 @@ class Folder:
 
     def _resume(self, earlier: Mapping[str, Any], entries: int) -> None:
         assert self.subject
-        self.is_resumed = True
         if self.subject.values != earlier:
             self.set_note("subject", self.subject.values)
             self.reopen()
@@ -135,7 +134,7 @@ class Folder:
             if (self.path / name).parent.resolve().is_relative_to(self.path.resolve()):
                 (self.path / name).unlink(missing_ok=True)
         self.journal.restart({"version": __version__, "subject": self.subject.values, "overwrite": self._overwrite})
-        self.data, self._finished, self.is_resumed = DataFiles(self.journal), False, False
+        self.data, self._finished = DataFiles(self.journal), False
         self.data.add_loaded(problem for problem, _ in self.subject.problems)
 
     def reopen(self) -> None:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import Any, Protocol
 
@@ -49,7 +49,7 @@ def _work(
 ) -> tuple[list[Outcome], float, reading.Uses]:
     """Do as many of the tasks as fit a chunk's time. They may be slower than foreseen, and must reach the journal."""
     outcomes, started = [], time.perf_counter()
-    with reading.watched() if is_watched else nullcontext({}) as uses:
+    with reading.watched(is_watched) as uses:
         for task in tasks:
             outcomes.append(job(task, heartbeat))
             if time.perf_counter() - started > CHUNK_SECONDS:

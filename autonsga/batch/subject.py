@@ -65,12 +65,13 @@ def _digest(code: Any) -> str:
 
 
 class DataFiles:
-    """The files that the problems read, with their digests. What the work itself writes is no part of them."""
+    """The files that the problems read, with their digests. What is newer than the command is its own work."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._started = journal, time.time_ns()
         self._known: dict[str, list[Any]] = journal.note("data files") or {}
-        self._passed: set[str] = set()
+        self._written: set[str] = set()
+        self._versions: dict[str, set[reading.Stamp]] = {}
 
     def changed(self) -> list[str]:
         """A file that is gone does not count: the project may have moved, and else the problem will say so."""
@@ -86,16 +87,16 @@ class DataFiles:
                 self.add(dict.fromkeys(reading.read_by(origin[0].path), True))
 
     def add(self, uses: reading.Uses) -> None:
-        before = len(self._known)
-        is_changed = False
+        before = set(self._known) if uses else set()
         for path, only_read in uses.items():
-            if not only_read:
-                self._passed.add(path)
-                is_changed |= self._known.pop(path, None) is not None
-            elif path not in self._known and path not in self._passed:
-                stamp = reading.stamp(path) if reading.is_data(path) else None
-                # A newer file was written by the work itself, such as by a solver that the function starts.
-                if stamp and stamp[1] <= self._started and (digest := file_digest(path)):
-                    self._known[path] = [stamp, digest]
-        if is_changed or len(self._known) != before:
+            stamp = reading.stamp(path) if only_read and reading.is_data(path) else None
+            if path in self._known and stamp and stamp[1] > self._started:
+                # The user may edit a file while we run, but one that keeps changing is written by the work.
+                self._versions.setdefault(path, set()).add(stamp)
+            if not only_read or len(self._versions.get(path, ())) > 2:
+                self._written.add(path)
+                self._known.pop(path, None)
+            elif stamp and stamp[1] <= self._started and path not in self._known and path not in self._written:
+                self._known[path] = [stamp, file_digest(path)]
+        if uses and before != self._known.keys():
             self._journal.set_notes({"data files": self._known})

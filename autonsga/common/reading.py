@@ -30,7 +30,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in ("open", "os.rename", "sqlite3.connect") or (uses := getattr(_thread, "uses", None)) is None:
         return
     path = arguments[1] if event == "os.rename" else arguments[0]
-    if isinstance(path, str | bytes | os.PathLike):
+    # Python files count in the digest of the code that imports them.
+    if isinstance(path, str | bytes | os.PathLike) and not os.fsdecode(path).endswith(".py"):
         is_written = event == "os.rename" or (event == "open" and bool(arguments[2] & WRITING))
         path = os.path.abspath(os.fsdecode(path))
         uses[path] = uses.get(path, True) and not is_written
@@ -43,7 +44,7 @@ def _start_auditing() -> None:
 
 def is_data(path: str) -> bool:
     """Whether a file is the user's, and no part of the system, of a library or of a cache of code."""
-    is_code = path.endswith((".py", ".pyc")) or "__pycache__" in path or "-packages/" in path
+    is_code = path.endswith(".pyc") or "__pycache__" in path or "-packages/" in path
     return not is_code and not path.startswith(NOT_DATA) and "/.cache/" not in path and not _is_ours(path)
 
 
@@ -53,15 +54,28 @@ def _is_ours(path: str) -> bool:
 
 
 @contextmanager
-def watched() -> Iterator[Uses]:
+def watched(is_wanted: bool = True) -> Iterator[Uses]:
     """Collect the files that Python code opens in this thread."""
-    _start_auditing()
+    if is_wanted:
+        _start_auditing()
     outer, uses = getattr(_thread, "uses", None), dict[str, bool]()
-    _thread.uses = uses
+    _thread.uses = uses if is_wanted else None
     try:
         yield uses
     finally:
         _thread.uses = outer
+
+
+@contextmanager
+def used_by_program(paths: list[str]) -> Iterator[None]:
+    """Note files that another process is given, and none of those that this thread opens meanwhile."""
+    uses, before = getattr(_thread, "uses", None), list(map(stamp, paths))
+    try:
+        with watched(False):
+            yield
+    finally:
+        if uses is not None:
+            uses.update((path, stamp(path) == then) for path, then in zip(paths, before, strict=True))
 
 
 @contextmanager

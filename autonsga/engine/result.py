@@ -12,7 +12,7 @@ from autonsga.native.kernel import Matrix, Vector
 from autonsga.problems.encoding import Encoding
 
 
-@dataclass(frozen=True)
+@dataclass
 class Columns:
     """What the columns of a result stand for. Unlike a problem, it can always be pickled."""
 

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from autonsga import variables
-from autonsga.common import limits
+from autonsga.common import limits, reading
 from autonsga.common.digest import file_digest, value_digest
 from autonsga.common.errors import UserError, refuse_unknown
 from autonsga.common.system import read_text
@@ -91,14 +91,17 @@ class Program:
             is_code = has_interpreter and bool(CODE_OPTION.fullmatch(word))
 
     def sources(self) -> list[str]:
-        """The contents of what it is made of, as far as the TOML file names that."""
-        named = [Path(word.replace("{here}", str(self.home))) for word in self.words]
-        files = [path for path in named if path.is_relative_to(self.home)]
-        files += [file for path in self.files for file in (path, *sorted(path.glob("**/*")))]
-        return [*self.templates.values(), *(file_digest(str(file)) or "" for file in files if os.path.isfile(file))]
+        """The contents of its templates, and of the files that each call gets."""
+        files = [str(file) for path in self.files for file in (path, *sorted(path.glob("**/*")))]
+        return [*self.templates.values(), *(file_digest(file) or "" for file in files if os.path.isfile(file))]
+
+    def named_files(self) -> list[str]:
+        """The program, its script, and whatever else the command names outside the call's folder."""
+        words = (word.replace("{here}", str(self.home)) for word in self.words)
+        return [os.path.normpath(word) for word in words if os.path.isabs(word)]
 
     def __call__(self, design: Mapping[str, Any]) -> dict[str, Any] | None:
-        with tempfile.TemporaryDirectory(prefix="autonsga-call-") as folder:
+        with reading.used_by_program(self.named_files()), tempfile.TemporaryDirectory(prefix="autonsga-") as folder:
             try:
                 return self.run(design, Path(folder))
             except ProgramFailedError:
@@ -151,7 +154,8 @@ class ProgramProblem(Problem):
             if not _typed(settings, "variables", dict, {}) or "objectives" not in settings:
                 raise UserError('give objectives = ["a", "b"] and, below every other key, a table [variables].')
             declared = {name: _variable(name, given) for name, given in settings["variables"].items()}
-            options = {"name": path.stem} | {key: settings[key] for key in PROBLEM_KEYS if key in settings}
+            options: dict[str, Any] = {key: settings[key] for key in PROBLEM_KEYS if key in settings}
+            options.setdefault("name", path.stem)
             options |= {key: _names(settings, key) or 0 for key in ("objectives", "constraints", "equalities")}
             super().__init__(Program(settings, self._path.parent, declared), declared, **options)
         except tomllib.TOMLDecodeError as error:
@@ -165,7 +169,8 @@ class ProgramProblem(Problem):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         (design,) = self.encoding.designs(self.decode(genes))
-        outcomes = self.read(self.function.run(design, folder))
+        with reading.used_by_program(self.function.named_files()):
+            outcomes = self.read(self.function.run(design, folder))
         if not np.isfinite(outcomes.objectives).all() and not (self.for_engine(*outcomes[:2])[1] > 0).any():
             raise ProgramFailedError("NaN or infinity")
         if not self.function.keeps_all:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,7 +51,7 @@ def make_calls(
 ) -> tuple[Calls, reading.Uses]:
     """In any process. A program gets one design at a time, and a folder in `workplace` for it."""
     started = time.perf_counter()
-    with reading.watched() if is_watched else nullcontext({}) as uses:
+    with reading.watched(is_watched) as uses:
         try:
             if workplace and hasattr(problem, "outcome_in"):
                 outcomes = problem.outcome_in(workplace / str(numbers[0]), genes)

@@ -84,7 +84,7 @@ class DrivenRun:
         if record:
             record.begin(leg, request)
         try:
-            with Monitor(request, self._look) as self._monitor:
+            with Monitor(request, self._look, record.made if record else 0) as self._monitor:
                 self._monitor.savers += [self._save] if record else []
                 while not self._has_driven(leg):
                     assert record

@@ -17,13 +17,13 @@ SHARE = 0.02  # of the time, at most, goes to looking at the front
 class Monitor:
     """Use it in a `with`, and call `tick` as often as you like. An exception that leaves gets the `result` so far."""
 
-    def __init__(self, request: Request, look: Callable[[], Result]) -> None:
+    def __init__(self, request: Request, look: Callable[[], Result], recorded: int = 0) -> None:
         self.savers, self._look, self._has_folder = [*request.savers], look, request.out is not None
         self._evaluations, self._seconds, self._quiet = request.evaluations, request.seconds, request.quiet
         self.started = time.monotonic()
         self._next_look, self._next_line = self.started + 1, self.started + FIRST_SECONDS
         self._pace: tuple[float, int] | None = None  # a moment, and the evaluations by then
-        self._saved, self._is_line_open = 0, False
+        self._saved, self._is_line_open = max(recorded - 1, 0), False  # a replay passes through worse fronts
 
     def __enter__(self) -> "Monitor":
         return self
@@ -48,7 +48,8 @@ class Monitor:
             return
         result = self._look()
         self.save(result)
-        self._pace = self._pace or (now, result.evaluations)
+        if not self._pace and result.evaluations >= self._saved:
+            self._pace = now, result.evaluations
         if now >= self._next_line and not self._quiet:
             self._show(result, now)
         self._next_look = now + max(1, (time.monotonic() - now) / SHARE)
@@ -67,7 +68,7 @@ class Monitor:
         else:
             line = f"{done:,} of {self._evaluations:,} evaluations"
             left = (self._evaluations - done) * (now - since) / (done - before) if done > before else 0
-        line += f", {len(result.objectives):,} points in the front"
+        line += f", a front of {len(result.objectives):,}"
         if result.failures:
             line += f", {result.failures:,} failed"
         line += f". About {duration(left)} more." if left >= 2 else "."

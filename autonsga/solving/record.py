@@ -119,7 +119,8 @@ class Record(Folder):
         self.journal.set_notes({"mendable": True, "retry": retry})
         kept = self.made - len(retry)
         calls = f"{self.path} keeps the calls that were made ({kept:,}). " if kept > 0 else ""
-        error.args = (f"{error}\n{calls}Remove the cause, then repeat the command to go on.",)
+        gap = "\n" if "\n" in str(error) else " "
+        error.args = (f"{error}{gap}{calls}Remove the cause, then repeat the command to go on.",)
 
     def add(self, calls: Calls, uses: reading.Uses | None = None) -> Calls:
         """Return the calls as they will be read back."""
@@ -168,7 +169,7 @@ class Record(Folder):
 
     def _text(self, calls: Calls) -> str:
         problem = self.problem
-        details = [json.loads(text) if text else {} for text in calls.details]
+        details: list[dict[str, Any]] = [json.loads(text) if text else {} for text in calls.details]
         for name in (name for one in details for name in one.get("extras", ())):
             if name not in self._extras and name not in problem.variable_names:
                 self._extras.append(name)

@@ -59,7 +59,8 @@ class Search:
         self._start = read_start(start, problem)
         request.check_start(len(self._start.unevaluated))
         self._record: Record | None = None
-        self._is_closed = False
+        self._is_closed, self._next_save = False, 0.0
+        self._unevaluated: Matrix = self._start.unevaluated
         with ExitStack() as stack:
             if request.out:
                 if holder := _holders.get(request.out.resolve()):
@@ -67,7 +68,7 @@ class Search:
                 self._record = stack.enter_context(open_record(problem, request, self._start, "search"))
                 _holders[request.out.resolve()] = self
             self._take_up(leg_for(problem, request.configuration, request.evaluations, workers, self._stored_leg()))
-            self._next_save = 0.0
+            self._note_progress()
             self._release = weakref.finalize(self, stack.pop_all().close)
 
     def __enter__(self) -> "Search":
@@ -111,6 +112,7 @@ class Search:
             raise UserError("this design was told before. If its values vary, give Search noisy=True.")
         calls = Calls.of([self._told + 1], genes, self.problem.read(outcome))
         self._accept(self._record.add(calls) if self._record else calls)
+        self._note_progress()
         if self._record and (now := time.monotonic()) >= self._next_save:
             self._record.write_front(self._course.result())
             self._next_save = now + (time.monotonic() - now) / SHARE
@@ -119,8 +121,14 @@ class Search:
         """The front so far. With `out`, this also writes front.csv and report.html."""
         result = self._course.result()
         if self._record and not self._is_closed:
+            self._record.reopen()
             self._record.write_results(result)
         return result
+
+    def _note_progress(self) -> None:
+        """Until every design is told, even `overwrite` takes the search up again."""
+        if self._record:
+            self._record.is_whole = self._record.made >= (self._request.evaluations or 0)
 
     def _check_open(self) -> None:
         if self._is_closed:

@@ -120,11 +120,11 @@ def _value(text: str) -> Any:
 
 def _from_values(start: Any, problem: BaseProblem) -> tuple[Matrix, Outcomes]:
     if isinstance(start, Result):
-        named = (start.objectives.tolist(), start.constraints.tolist(), start.designs, start.extras)
+        parts = (start.objectives.tolist(), start.constraints.tolist(), start.designs, start.extras)
         names = [*start.columns.objective_names, *start.columns.constraint_names]
         start = [
             extras | design | dict(zip(names, objectives + constraints, strict=True))
-            for objectives, constraints, design, extras in zip(*named, strict=True)
+            for objectives, constraints, design, extras in zip(*parts, strict=True)
         ]
     elif hasattr(start, "to_dict") and hasattr(start, "columns"):
         start = start.to_dict("records")

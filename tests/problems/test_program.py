@@ -74,6 +74,20 @@ def test_a_program_that_never_works_stops_early_with_its_output_and_can_be_mende
     assert [row["failure"] for row in rows_of("out/evaluations.csv")] == [""] * 40 and not os.listdir("out/calls")
 
 
+def test_a_changed_script_or_input_is_refused_but_not_a_log(here):
+    Path("data").write_text("1")
+    Path("log").touch()
+    path = described('echo >> "$2"; echo "$1 -$1"', "{x} {here}/log {here}/data")
+    autonsga.run(path, evaluations=3, out="out")
+    autonsga.run(path, evaluations=5, out="out")
+    for name in ("data", "solve.sh"):
+        text = Path(name).read_text()
+        Path(name).write_text(text + "\n")
+        with pytest.raises(autonsga.UserError, match=f"the data file .*/{name}"):
+            autonsga.run(path, evaluations=7, out="out")
+        Path(name).write_text(text)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
