@@ -12,8 +12,9 @@ from autonsga.common.dominance import non_dominated
 from autonsga.common.errors import UserError, unknown
 from autonsga.common.naming import listed
 from autonsga.common.system import read_text
+from autonsga.files.cells import Sheet, folded
 from autonsga.files.fronts import note_beside
-from autonsga.files.sheets import SUMMARY, Sheet, folded, parse_sheet
+from autonsga.files.sheets import SUMMARY, parse_sheet
 from autonsga.native.kernel import Matrix
 
 # Names of columns, as `folded` spells them.
@@ -69,7 +70,8 @@ def read_front(
     ours = _all_of(sheet, list(noted))
     taken = {sheet.column(name) for name in variable_names}
     free = [] if ours else [column for column in range(len(sheet.header)) if column not in taken]
-    columns, remarks = _all_of(sheet, objective_names), []
+    columns = _all_of(sheet, objective_names)
+    remarks: list[str] = []
     if not columns and insist:
         missing = next(name for name in objective_names if sheet.column(name) is None)
         raise unknown(f"column of {source}", missing, sheet.header, "" if sheet.header else "Give the file a header")
@@ -165,7 +167,7 @@ def _feasible(sheet: Sheet, free: list[int]) -> np.ndarray:
     is_feasible = (sheet.numbers(_matching(sheet, free, VIOLATION), missing=True) <= 0).all(axis=1)
     for column in _matching(sheet, free, re.compile("(is )?feasible")):
         is_feasible &= np.array([text.lower() not in ("0", "0.0", "false", "no") for text in sheet.texts(column)], bool)
-    return is_feasible
+    return np.asarray(is_feasible)
 
 
 def _doubts(sheet: Sheet, points: Matrix) -> list[str]:

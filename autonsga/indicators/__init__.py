@@ -23,7 +23,7 @@ Maximize = bool | Sequence[bool]
 
 def _minimised(what: str, front: ArrayLike, maximize: Maximize, columns: int | None = None) -> Matrix:
     try:
-        points = np.ma.filled(np.ma.array(front, float, ndmin=2), np.nan)
+        points: Matrix = np.ma.filled(np.ma.array(front, float, ndmin=2), np.nan)
     except (TypeError, ValueError):
         raise UserError(f"{what} must hold only numbers, and as many in each row.") from None
     if not all(mark in (0, 1) for mark in np.ravel(maximize).tolist()):

@@ -4,6 +4,7 @@ The fronts here are minimised, and the pictures are in the user's signs.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import moocore
 import numpy as np
@@ -88,7 +89,8 @@ def draw_difference(
     picture: Picture, runs: Mapping[str, Sequence[Matrix]], pair: tuple[int, int], names: list[str], signs: Vector
 ) -> Picture:
     """Where more runs of one algorithm than of another attain a point, in the colour of the one that does better."""
-    labels, fronts = ([list(column)[turn] for turn in pair] for column in (runs, runs.values()))
+    labels = [list(runs)[turn] for turn in pair]
+    fronts = [runs[label] for label in labels]
     frame = Frame(fronts, names, signs)
     across, up = (frame.low + (np.arange(PIXELS)[:, None] + 0.5) / PIXELS * (frame.high - frame.low)).T
     difference = attained(fronts[0], across, up) - attained(fronts[1], across, up)
@@ -99,7 +101,7 @@ def draw_difference(
     ]
     with picture.axes(right=0.7, legend=legend) as axes:
         (left, bottom), (right, top) = frame.low * signs, frame.high * signs
-        place = {"extent": (left, right, bottom, top), "origin": "lower", "aspect": "auto"}
+        place: dict[str, Any] = {"extent": (left, right, bottom, top), "origin": "lower", "aspect": "auto"}
         image = axes.imshow(difference, shades, vmin=-1, vmax=1, interpolation="none", **place)
         both = [*fronts[0], *fronts[1]]
         axes.plot(*frame.staircase(surface(both, 1e-9)).T, color="0.35", linewidth=0.3)

@@ -225,18 +225,18 @@ def draw_critical_difference(description: str, labels: Sequence[str], ranks: Vec
     with picture.axes(margin, 0.05, margin) as axes:
         axes.set(xlim=(1, count), ylim=(depth + half, -3.7))
         axes.set_axis_off()
-        line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "clip_on": False}
-        axes.plot([1, count], [0, 0], **line)
+        line: dict[str, Any] = {"linewidth": 0.8, "clip_on": False}
+        axes.plot([1, count], [0, 0], "k", **line)
         for rank in range(1, count + 1, 1 + count // 12):
-            axes.plot([rank, rank], [0, -0.3], **line)
+            axes.plot([rank, rank], [0, -0.3], "k", **line)
             axes.text(rank, -0.5, str(rank), ha="center", va="bottom")
-        axes.plot([1, min(1 + difference, count)], [-2.1, -2.1], marker="|", **line)
+        axes.plot([1, min(1 + difference, count)], [-2.1, -2.1], "k|-", **line)
         beyond = ", beyond the scale" if difference > count - 1 else ""
         axes.text(1, -2.5, f"CD = {difference:.2f}{beyond}", va="bottom")
         for place, algorithm in enumerate(order.tolist()):
             is_left = place < half
             row, side = depth + (place if is_left else count - 1 - place), 1 if is_left else count
-            axes.plot([ranks[algorithm], ranks[algorithm], side], [0, row, row], **line | {"color": colour(algorithm)})
+            axes.plot([ranks[algorithm], ranks[algorithm], side], [0, row, row], color=colour(algorithm), **line)
             name = shortened(labels[algorithm], margin - 0.1)
             axes.text(
                 side + (count - 1) * (-0.02 if is_left else 0.02),
@@ -246,7 +246,7 @@ def draw_critical_difference(description: str, labels: Sequence[str], ranks: Vec
                 va="center",
             )
         for level, (first, end) in enumerate(groups, 1):
-            axes.plot(ordered[[first, end]], [0.5 * level] * 2, solid_capstyle="round", **line | {"linewidth": 2.5})
+            axes.plot(ordered[[first, end]], [0.5 * level] * 2, "k", solid_capstyle="round", linewidth=2.5, clip_on=False)
     return picture
 
 

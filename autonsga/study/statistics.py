@@ -36,7 +36,7 @@ class Contest(NamedTuple):
 
 def quartiles(values: Losses) -> tuple[Losses, Losses]:
     """The median and the interquartile range over the last axis. Infinite values are allowed."""
-    is_unknown = np.isnan(values).all(axis=-1)
+    is_unknown = np.asarray(np.isnan(values).all(axis=-1))
     finite = np.where(is_unknown[..., None], 0, np.minimum(values, 1e308))
     low, median, high = np.where(is_unknown, np.nan, np.nanpercentile(finite, [25, 50, 75], axis=-1))
     return np.where(median > 1e306, np.inf, median), np.where(high > 1e306, np.inf, high - low)
