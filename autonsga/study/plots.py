@@ -246,7 +246,9 @@ def draw_critical_difference(description: str, labels: Sequence[str], ranks: Vec
                 va="center",
             )
         for level, (first, end) in enumerate(groups, 1):
-            axes.plot(ordered[[first, end]], [0.5 * level] * 2, "k", solid_capstyle="round", linewidth=2.5, clip_on=False)
+            axes.plot(
+                ordered[[first, end]], [0.5 * level] * 2, "k", solid_capstyle="round", linewidth=2.5, clip_on=False
+            )
     return picture
 
 

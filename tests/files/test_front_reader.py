@@ -1,7 +1,9 @@
 """Front files and spreadsheets, as people and other libraries save them."""
 
 import os
+import random
 import threading
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -138,3 +140,20 @@ def test_a_sheet_gives_columns_by_name_and_rows_by_number(tmp_path, text, lines)
     assert np.array_equal(sheet.numbers([size, cost], missing=True), [[0.5, 3], [2, np.nan]], equal_nan=True)
     with pytest.raises(UserError, match=f"in the start file .*, line {lines[1]} has"):
         sheet.numbers([cost])
+
+
+def test_any_text_gives_finite_fronts_or_a_message(tmp_path):
+    cells = ["1", "2", "0", "0.5", "0,5", "nan", "", " ", '"', '"1"', "#", "-", "f1", "f2", "run", "cv", "Total", "a b"]
+    cells += ["feasible", "x1", "\0", "# Variables = 1\n# Objectives = 2", "method"]
+    generator, read = random.Random(1), 0
+    for _ in range(3000):
+        separator, width = generator.choice(",; \t"), generator.randint(1, 4)
+        rows = [
+            generator.choices(generator.choice([cells, cells[:4]]), k=width) for _ in range(generator.randint(0, 4))
+        ]
+        path = saved(tmp_path, "\n".join(map(separator.join, rows)))
+        with suppress(UserError):
+            front = read_front(path, objective_names=generator.choice([[], ["a b", "f2"]]))
+            assert np.isfinite(front.points).all() and front.points.shape[1] == len(front.maximize) > 1
+            read += 1
+    assert read > 300

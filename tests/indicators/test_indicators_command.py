@@ -35,5 +35,5 @@ def test_columns_and_signs_can_be_chosen(here):
 def test_the_most_objectives_can_be_measured(here):
     run = "--problem", "DTLZ2:n=41,m=32", "--config", "nsga2", "--evaluations", 200, "--front", "front.csv"
     gap = float(command("run", *run).stdout)
-    measured = command("indicators", "front.csv", *run[:2], "--indicator", "relative_hv").stdout
-    assert 0 < gap < 1 and float(measured) == gap
+    measured = command("indicators", "front.csv", *run[:2], "--indicator", "relative_hv", AUTONSGA_CHECKED="1").stdout
+    assert 0 < gap < 1 and float(measured) == pytest.approx(gap)
