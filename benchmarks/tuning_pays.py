@@ -2,7 +2,7 @@
 
 python benchmarks/tuning_pays.py stopping [BUDGET]   early stopping against whole runs, in about 4 CPU minutes
 python benchmarks/tuning_pays.py families [TIME]     auto against a tuning of this time (35s) on other instances
-python benchmarks/tuning_pays.py tuners [BUDGET]     the four tuners at equal runs, in about 4 CPU minutes
+python benchmarks/tuning_pays.py tuners [BUDGET]     the four tuners at equal runs, in about 2 CPU minutes
 """
 
 import os
@@ -57,7 +57,7 @@ def stopping(budget: str = "1000") -> None:
         row(family, *cells, f"{ttest_ind(*costs, equal_var=False).pvalue:.2f}", f"{calls[1] / calls[0]:.0%}")
 
 
-def tuners(budget: str = "1000", repeats: str = "3") -> None:
+def tuners(budget: str = "600", repeats: str = "3") -> None:
     """In the six numbers that all the tuners can vary, and in a space with components to choose."""
     cases = {"Six numbers, ZDT": ("ZDT", SIX_PARAMETERS), "`extended`, WFG": ("WFG", "extended")}
     header("Tuner", *cases, "CPU seconds")

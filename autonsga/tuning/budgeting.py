@@ -23,7 +23,7 @@ RACE_SHARE, VALIDATION_SHARE = 0.7, 0.15  # of a time budget; the ablation gets 
 ABLATION_SHARE = 0.1  # of the race's runs
 FEWEST_ABLATION_RUNS, MOST_ABLATION_RUNS = 5, 25  # the first over all problems, the second on each
 USUAL_SHARE_MADE = 0.5  # of the race's evaluations, with early stopping
-TIMED_RUNS, ENOUGH_SECONDS = 8, 0.05
+TIMED_RUNS, ENOUGH_SECONDS, FEW_CALLS = 8, 0.05, 100
 
 
 class Plan(NamedTuple):
@@ -56,19 +56,24 @@ class Timing:
         problem, budget = self.problems[task.problem], self.budgets[task.problem]
         algorithm = Configuration(task.flags).for_run(problem.situation(budget)).algorithm()
 
-        def timed(evaluations: int) -> tuple[float, int]:
-            started = time.perf_counter()
-            made = algorithm.run(problem, seed=PILOT_SEEDS, evaluations=evaluations, heartbeat=heartbeat).evaluations
-            return time.perf_counter() - started, made
+        # The user's Python may wait for another program. A compiled run only computes, whatever else the machine does.
+        clock, calls = time.perf_counter if problem.holds_gil else time.thread_time, []
 
-        calls, evaluations = timed(1)[1], 2  # the first call may compile something
+        def timed(evaluations: int) -> float:
+            started = clock()
+            calls.append(
+                algorithm.run(problem, seed=PILOT_SEEDS, evaluations=evaluations, heartbeat=heartbeat).evaluations
+            )
+            return clock() - started
+
+        timed(1)
+        evaluations = min(2, budget)
         while True:
-            evaluations = min(evaluations, budget)
-            seconds, made = timed(evaluations)
-            calls += made
+            if (seconds := timed(evaluations)) > ENOUGH_SECONDS:
+                seconds = min(seconds, timed(evaluations))  # the first time, a part may have been compiled
             if seconds > ENOUGH_SECONDS or evaluations == budget:
-                return {"seconds": seconds * budget / evaluations, "calls": calls}
-            evaluations *= 4
+                return {"seconds": seconds * budget / evaluations, "calls": sum(calls)}
+            evaluations = min(4 * evaluations, budget)
 
 
 class Pace(NamedTuple):
@@ -83,7 +88,7 @@ def measure_pace(setup: Setup, runner: Runner) -> Pace:
     samples = [Sample(place, flags_of(one)) for place, one in zip(places, setup.samples, strict=True)]
     outcomes = list(runner.map(job, list({sample.problem: sample for sample in samples}.values()), 0))
     # Where the function takes nearly all the time, the configuration makes no difference.
-    if min(outcome["calls"] for outcome in outcomes) > 50:
+    if min(outcome["calls"] for outcome in outcomes) > FEW_CALLS:
         outcomes = list(runner.map(job, samples, 0))
     # Workers idle at the end of each step of a race, and the tuner itself takes a little for each run.
     seconds = 1.2 * float(np.mean([outcome["seconds"] for outcome in outcomes])) / runner.workers + 5e-4

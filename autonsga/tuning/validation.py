@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runs import VALIDATION_SEEDS, Runs, fresh_seeds, mean_over_run, score
 from autonsga.files.table import Cell, Table
+from autonsga.native.kernel import Vector
 from autonsga.study.comparison import Comparison, comparison_tasks, run_comparison
 from autonsga.study.statistics import LEVEL, quartiles
 from autonsga.study.summaries import basis, caveat, in_words, lead_of, marks, medians, outcomes_between, remarks
@@ -18,7 +20,31 @@ from autonsga.tuning.ledger import Ledger
 from autonsga.tuning.setup import AUTO, DEFAULT, Setup
 
 TUNED, TO_BEAT = 0, 1  # places among the configurations
+MOST_NAMED = 4
 SPOKEN = {DEFAULT: "the default", AUTO: "auto"}
+
+
+class Curve(NamedTuple):
+    """The cost of a run after so many evaluations."""
+
+    costs: dict[int, float]
+    first_feasible: float  # the evaluations before which the costs are only bounds
+
+    def at(self, moments: Vector) -> Vector:
+        costs = np.interp(moments, list(self.costs), list(self.costs.values()))
+        return np.where(moments < self.first_feasible, np.inf, costs)
+
+
+def briefly(found: dict[int, list[str]]) -> str:
+    """Long lists of problems are counted, and the table names them."""
+    total = sum(map(len, found.values()))
+    counted = {
+        outcome: [f"all {total}" if len(names) == total else f"{len(names)} of {total}"]
+        if len(names) > MOST_NAMED
+        else names
+        for outcome, names in found.items()
+    }
+    return in_words(counted)
 
 
 def validate(setup: Setup, ledger: Ledger, winner: Configuration, runs: int) -> "Validation":
@@ -27,27 +53,29 @@ def validate(setup: Setup, ledger: Ledger, winner: Configuration, runs: int) -> 
     seeds, configurations = fresh_seeds(VALIDATION_SEEDS, setup.seed, runs), {"tuned": winner, **setup.rivals}
     references = dict(enumerate(setup.references))
     comparison = run_comparison(ledger.runner, job, references, configurations, seeds, setup.indicator, "validation/")
-    # The cost along each run that has snapshots, by configuration and problem.
-    curves: list[list[list[dict[int, float]]]] = [[[] for _ in references] for _ in configurations]
+    curves: list[list[list[Curve]]] = [[[] for _ in references] for _ in configurations]
     for place, reference in enumerate(comparison.references):
         for turn, run in enumerate(job.records(ledger.recall, comparison_tasks([place], configurations, seeds))):
             if run.snapshots and (setup.anytime or turn // runs == TUNED):
-                curve = {made: score(front, 0, reference, setup.indicator) for made, front in run.snapshots.items()}
-                curves[turn // runs][place].append(curve)
+                fronts = run.snapshots.items()
+                costs = {made: score(front, run.violation, reference, setup.indicator) for made, front in fronts}
+                first_feasible = min((made for made, front in fronts if len(front)), default=np.inf)
+                curves[turn // runs][place].append(Curve(costs, first_feasible))
     return Validation(setup, comparison, curves)
 
 
 class Validation:
     """`tested` is the comparison with the costs that the tuner minimised, on which the verdict rests."""
 
-    def __init__(self, setup: Setup, comparison: Comparison, curves: list[list[list[dict[int, float]]]]) -> None:
+    def __init__(self, setup: Setup, comparison: Comparison, curves: list[list[list[Curve]]]) -> None:
+        """`curves` are by configuration, then problem."""
         self.setup, self.comparison, self.tested, self._curves = setup, comparison, comparison, curves[TUNED]
         if setup.anytime:
             self.tested = replace(comparison)
             self.tested.costs = np.array(
                 [
                     [
-                        [mean_over_run(curve, budget) for curve in runs]
+                        [mean_over_run(curve.costs, budget) for curve in runs]
                         for runs, budget in zip(own, setup.budgets, strict=True)
                     ]
                     for own in curves
@@ -94,7 +122,7 @@ class Validation:
             if members:
                 own = {outcome: [name for name in problems if name in members] for outcome, problems in found.items()}
                 subject = "it" if self.best is tested.configurations["tuned"] else "the tuned one"
-                details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, {subject} is {in_words(own)}.")
+                details.append(f"On {group if len(names) > 1 else 'fresh seeds'}, {subject} is {briefly(own)}.")
         if AUTO in tested.algorithms:
             details += self._against_auto(calls)
         headline = self._headline()
@@ -120,7 +148,7 @@ class Validation:
         found = outcomes_between(self.tested, TUNED, auto)
         if auto != TO_BEAT:
             advice = " Use auto, unless you need a configuration of this space." if lead_of(found) < 0 else ""
-            said.append(f"Against auto, which needs no tuning, the tuned one is {in_words(found)}.{advice}")
+            said.append(f"Against auto, which needs no tuning, the tuned one is {briefly(found)}.{advice}")
         # What is saved on problems that the tuner never saw is what later solves can expect.
         places = range(self.setup.training, len(self._curves)) or range(self.setup.training)
         names = [self.tested.problem_names[place] for place in places]
@@ -146,7 +174,7 @@ class Validation:
         """The share of the budget after which the winner's median run is as good as the rival's is at the end."""
         shares, target = np.arange(1, 101) / 100, np.median(self.comparison.costs[rival, place])
         moments = shares * self.setup.budgets[place]
-        costs = [np.interp(moments, list(curve), list(curve.values()), left=np.inf) for curve in self._curves[place]]
+        costs = [curve.at(moments) for curve in self._curves[place]]
         return float(shares[np.median(costs, axis=0) <= target].min(initial=1.0))
 
     def _measure(self) -> str:

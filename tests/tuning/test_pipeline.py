@@ -130,6 +130,16 @@ def test_the_saving_that_the_verdict_names_is_real():
     assert mean_cost(tuning.best, 2200 - saved) < mean_cost("nsga2", 2000) < mean_cost(tuning.best, (2000 - saved) // 2)
 
 
+def test_no_saving_is_claimed_from_runs_that_found_nothing_feasible():
+    def function(x):
+        return x[:, :2], 1 + x[:, 2:].sum(axis=1, keepdims=True)
+
+    problem = autonsga.Problem(function, [(0, 1)] * 9, objectives=2, constraints=1, vectorized=True)
+    options = SMALL | {"budget": 60, "validation_runs": 7, "parameters": {"offspringPopulationSize": [20, 50]}}
+    tuning = autonsga.tune(problem, tuner="random", workers=1, **options)
+    assert tuning.is_improvement and "No run found a feasible" in tuning.verdict[0] and "No saving" in repr(tuning)
+
+
 def test_the_command_says_its_cost_and_points_first_to_the_front(here):
     done = command(
         "tune",

@@ -55,11 +55,13 @@ def test_a_tuning_beats_the_default_and_leaves_its_results(here):
 
 def test_the_explanation_finds_the_one_parameter_that_matters(tmp_path):
     space = {"crossoverProbability": [0.89, 0.9], "mutationProbabilityFactor": [0.99, 1.0], "crossover": "SBX"}
-    space |= {"selection": ["random", "tournament"], "selectionTournamentSize": 10, "offspringPopulationSize": 100}
+    space |= {"algorithmResult": "population", "populationSize": ["20", "100"], "offspringPopulationSize": [18, 22]}
     fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
-    sizes = QUICK | {"evaluations": 4000, "ablation_runs": 20, "validation_runs": 0, "out": tmp_path}
+    sizes = QUICK | {"evaluations": 2000, "ablation_runs": 10, "validation_runs": 0, "out": tmp_path}
     autonsga.tune("ZDT1", parameters=space, drop=list(fixed), **sizes | {"space": "paper"})
-    assert autonsga.explain(tmp_path).summary().startswith("What mattered most: --selectionTournamentSize 10")
+    explanation = autonsga.explain(tmp_path)
+    assert explanation.summary().startswith("What mattered most: --populationSize 20")
+    assert next(iter(explanation.importances)) == "populationSize"
 
 
 def test_the_default_is_kept_when_it_is_better(tmp_path):
@@ -101,7 +103,7 @@ def test_a_time_that_is_too_short_is_refused_after_a_few_calls(tmp_path):
     problem = autonsga.Problem(slow, [(0, 1)] * 2, objectives=2)
     with pytest.raises(UserError, match=r"too little time.*about \d+ (hours|days)"):
         autonsga.tune(problem, time="20s", workers=1, out=tmp_path, quiet=True)
-    assert len(calls) < 20
+    assert len(calls) < 30
     assert autonsga.tune("ZDT1", time="1h", out=tmp_path, **QUICK).spent.runs > QUICK["budget"]
 
 
