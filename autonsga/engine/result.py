@@ -36,7 +36,7 @@ class Picked(dict[str, Any]):
     objectives: Vector
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Result:
     """The feasible, distinct, non-dominated points of a run, in the user's signs and sorted on the first objective."""
 

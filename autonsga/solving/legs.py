@@ -6,7 +6,6 @@ recorded designs again. Where it proposes others, after a change of budget or of
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,10 +81,8 @@ class Course:
     def result(self, besides: list[Solutions] | None = None) -> Result:
         result = self.evolution.result(besides or ())
         details = [self._extras.get(hash(row.tobytes()), {}) for row in result.variables + 0.0] if self._extras else []
-        return replace(
-            result,
-            evaluations=result.evaluations - self._given,
-            failures=result.failures - self._given_failures,
-            side_outputs=[(json.loads(one) if isinstance(one, str) else one).get("extras", {}) for one in details],
-            configuration=self.configuration,
-        )
+        result.side_outputs = [(json.loads(one) if isinstance(one, str) else one).get("extras", {}) for one in details]
+        result.evaluations -= self._given
+        result.failures -= self._given_failures
+        result.configuration = self.configuration
+        return result

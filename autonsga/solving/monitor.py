@@ -21,7 +21,7 @@ class Monitor:
         self.savers, self._look, self._has_folder = [*request.savers], look, request.out is not None
         self._evaluations, self._seconds, self._quiet = request.evaluations, request.seconds, request.quiet
         self.started = time.monotonic()
-        self._next_look, self._next_line = self.started + 1, self.started + FIRST_SECONDS
+        self._next_look = self._next_line = 0.0
         self._pace: tuple[float, int] | None = None  # a moment, and the evaluations by then
         self._saved, self._is_line_open = max(recorded - 1, 0), False  # a replay passes through worse fronts
 
@@ -45,6 +45,9 @@ class Monitor:
 
     def tick(self) -> None:
         if (now := time.monotonic()) < self._next_look or (self._quiet and not self.savers):
+            return
+        if not self._next_look:  # what came before may have been compiling
+            self._next_look, self._next_line = now + 1, now + FIRST_SECONDS
             return
         result = self._look()
         self.save(result)

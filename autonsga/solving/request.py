@@ -62,14 +62,8 @@ class Request:
     def is_plain(self, problem: BaseProblem) -> bool:
         """Whether the problem may be called a generation at a time, in this process and without a record."""
         needs = self.out, self.start, self.timeout, self.scheduler
-        # A front that is kept current must not wait for a whole generation of slow calls.
-        is_slow = problem.holds_gil and not problem.vectorized
         is_program = hasattr(problem, "outcome_in")
-        return (
-            all(need is None for need in needs)
-            and self.workers in (None, 1)
-            and not (is_program or (self.savers and is_slow))
-        )
+        return all(need is None for need in needs) and self.workers in (None, 1) and not is_program
 
     def check_start(self, unevaluated: int) -> None:
         if self.evaluations is not None and unevaluated > self.evaluations:

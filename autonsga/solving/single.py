@@ -1,17 +1,19 @@
 """One run: from a problem, a configuration, a seed and a budget to a result."""
 
+import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autonsga.algorithms.configuration import Configuration
+from autonsga.algorithms.template import EvolutionaryAlgorithm
 from autonsga.engine.evolution import Evolution
 from autonsga.engine.result import Result
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.names import resolve_one
 from autonsga.solving.monitor import Monitor
+from autonsga.solving.pacing import Paced
 from autonsga.solving.request import Request, algorithm_of, checked
 
 
@@ -33,7 +35,7 @@ def run(
     out: str | Path | None = None,
     overwrite: bool = False,
     observer: Callable[[Evolution], object] | None = None,
-    quiet: bool = False,
+    quiet: bool | None = None,
 ) -> Result:
     """Solve a problem with one configuration: a preset, a file, a string of flags or a mapping.
 
@@ -41,11 +43,14 @@ def run(
     Several `workers`, or those of a Dask `scheduler`, share out the calls. One that outlasts `timeout` fails.
     `start` has known designs: a CSV file, an earlier folder or result, or a list.
     With `out`, a folder records every call, and the same arguments resume the run.
+    Unless `quiet` says otherwise, a long run shows its progress on a terminal, in a notebook, or with `out`.
     An exception that ends the run has the front so far as its `result`.
     """
     chosen = Configuration(configuration)
     if not isinstance(configuration, Configuration) and (idle := chosen.idle()):
         warnings.warn(idle_remark(idle), RunWarning, stacklevel=2)
+    if quiet is None:
+        quiet = not (out or "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty()))
     where: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
     request = Request(chosen, seed, evaluations, seconds, timeout, start, observer=observer, quiet=quiet, **where)
     result = solve(resolve_one(problem), request)
@@ -65,21 +70,33 @@ def solve(problem: BaseProblem, request: Request) -> Result:
         configuration = request.configuration.for_run(problem.situation(request.evaluations))
         algorithm = algorithm_of(configuration, request.seconds)
         if not algorithm.pending and first_call is None:
-            request.announce(configuration)
-            keeper: Any = problem.keeping_extras() if hasattr(problem, "keeping_extras") else problem
-            evolution = algorithm.start(keeper, seed=request.seed, evaluations=request.evaluations)
-
-            def look() -> Result:
-                result = evolution.result()
-                extras = keeper.extras_of(result.variables) if getattr(keeper, "kept", None) else ()
-                return replace(result, side_outputs=extras, configuration=configuration)
-
-            with Monitor(request, look) as monitor:
-                evolution.advance(request.observer, 1, monitor.tick)
-            return checked(problem, look())
+            return _in_the_loop(problem, request, configuration, algorithm)
     from autonsga.solving.driving import drive
 
     return drive(problem, request, first_call)
+
+
+def _in_the_loop(
+    problem: BaseProblem, request: Request, configuration: Configuration, algorithm: EvolutionaryAlgorithm
+) -> Result:
+    request.announce(configuration)
+    own: Any = problem.keeping_extras() if hasattr(problem, "keeping_extras") else problem
+    paced = Paced(own.measure)
+    if own is not problem and problem.holds_gil and not problem.vectorized:
+        own.measure = paced
+    evolution = algorithm.start(own, seed=request.seed, evaluations=request.evaluations)
+
+    def look() -> Result:
+        result = evolution.result(paced.ended)
+        result.configuration = configuration
+        if getattr(own, "kept", None):
+            result.side_outputs = own.extras_of(result.variables)
+        return result
+
+    with Monitor(request, look) as monitor:
+        paced.tick = monitor.tick
+        evolution.advance(request.observer, 1, monitor.tick)
+    return checked(problem, look())
 
 
 def idle_remark(flags: list[str]) -> str:

@@ -258,3 +258,14 @@ def test_the_front_so_far_is_written_when_a_run_is_cut_short(here, sign):
         process.send_signal(sign)
     errors = process.communicate()[1]
     assert process.returncode and "evaluations is in front.csv" in errors and len(rows_of("front.csv")) > 10
+
+
+def test_an_exception_has_the_front_so_far():
+    model = Model()
+    model.fail_at = 1900
+    with pytest.raises(autonsga.ObjectiveError) as raised:
+        autonsga.run(model.problem(), "nsga2", evaluations=2000)
+    result = raised.value.result
+    assert 1800 <= result.evaluations < 1900 and np.array_equal(
+        Model().problem().evaluate(result.variables), result.objectives
+    )
