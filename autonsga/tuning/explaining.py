@@ -89,7 +89,7 @@ def remembered(folder: Folder) -> Explanation | None:
     if (stored := folder.note(NOTE)) is None:
         return None
     fields = {name: stored[name] for name in Explanation._fields if name in stored}
-    return Explanation(**fields | {"path": [Step(*step) for step in stored["path"]]})
+    return Explanation(**fields)._replace(path=[Step(*step) for step in stored["path"]])
 
 
 def remember(

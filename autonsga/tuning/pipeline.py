@@ -67,10 +67,11 @@ def run_tuning(setup: Setup, execution: Execution) -> Tuning:
 
 
 def _plan(setup: Setup, ledger: Ledger, plan: Plan, started: float, is_quiet: bool) -> tuple[Plan, int]:
-    """The plan, which the user is told, and the calls that were made to time it."""
+    """The plan, which the user is told, and the calls that were made to time it. A resumed tuning keeps both."""
     runner, folder = ledger.runner, ledger.runner.folder
-    is_untold = bool(setup.samples) and not is_quiet and folder.note("timed calls") is None
-    if folder.note("plan") is None if setup.seconds else is_untold:
+    is_unplanned = setup.seconds and folder.note("plan") is None
+    is_untold = setup.samples and not (setup.seconds or is_quiet) and folder.note("timed calls") is None
+    if is_unplanned or is_untold:
         pace = budgeting.measure_pace(setup, runner)
         folder.set_note("timed calls", pace.calls)
         if setup.seconds:

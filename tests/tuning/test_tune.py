@@ -55,13 +55,13 @@ def test_a_tuning_beats_the_default_and_leaves_its_results(here):
 
 def test_the_explanation_finds_the_one_parameter_that_matters(tmp_path):
     space = {"crossoverProbability": [0.89, 0.9], "mutationProbabilityFactor": [0.99, 1.0], "crossover": "SBX"}
-    space |= {"algorithmResult": "population", "populationSize": ["20", "100"], "offspringPopulationSize": [18, 22]}
+    space |= {"algorithmResult": "population", "offspringPopulationSize": ["10", "100"]}
     fixed = {one.name for one in generate("paper").dimensions} - space.keys() - {"mutationProbability"}
     sizes = QUICK | {"evaluations": 2000, "ablation_runs": 10, "validation_runs": 0, "out": tmp_path}
     autonsga.tune("ZDT1", parameters=space, drop=list(fixed), **sizes | {"space": "paper"})
     explanation = autonsga.explain(tmp_path)
-    assert explanation.summary().startswith("What mattered most: --populationSize 20")
-    assert next(iter(explanation.importances)) == "populationSize"
+    assert explanation.summary().startswith("What mattered most: --offspringPopulationSize 10")
+    assert next(iter(explanation.importances)) == "offspringPopulationSize"
 
 
 def test_the_default_is_kept_when_it_is_better(tmp_path):

@@ -23,7 +23,8 @@ class OptunaTuner(RandomTuner):
     def search(self, runs: int, runner: Runner) -> Steps:
         import optuna
 
-        self.title, self._trials = f"Optuna {optuna.__version__}", {}
+        self.title = f"Optuna {optuna.__version__}"
+        self._trials: dict[int, optuna.Trial] = {}
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(logging.ERROR)
         try:
@@ -63,7 +64,7 @@ class OptunaTuner(RandomTuner):
 
         def note(dimension: Dimension) -> Value:
             value = point[dimension.name]
-            suggested[dimension.name] = dimension.share_of(value) if dimension.ends else value
+            suggested[dimension.name] = dimension.share_of(float(value)) if dimension.ends else value
             return value
 
         self.space.draw(note)
