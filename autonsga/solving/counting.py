@@ -1,13 +1,16 @@
 """A problem that does not say how many objectives it has shows that in the run's first call."""
 
 import time
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from autonsga.algorithms import auto
 from autonsga.algorithms.configuration import Configuration
 from autonsga.common import limits
 from autonsga.native.kernel import Matrix
+from autonsga.parameters.situation import Situation
 from autonsga.problems.base import BaseProblem
 from autonsga.solving.calls import Calls
 from autonsga.solving.request import Request, algorithm_of
@@ -27,12 +30,18 @@ def counting_design(problem: Any, request: Request, at_once: int) -> Matrix:
     `auto` may choose otherwise for more, and this design then joins the first population. The flags of such a choice
     take the same design, so that they repeat that run.
     """
-    stand_in, given, auto = problem.stand_in(), request.configuration, Configuration("auto")
+    stand_in, given = problem.stand_in(), request.configuration
     situation = stand_in.situation(request.evaluations, at_once)
-    others = (situation._replace(objectives=count) for count in range(3, limits.OBJECTIVES + 1))
-    if not given.is_auto and any(given == auto.for_run(other) for other in others):
-        given = auto
+    if not given.is_auto and _is_choice_for_more_objectives(str(given), situation):
+        given = Configuration("auto")
     return first_design(stand_in, given.for_run(situation), request)
+
+
+@lru_cache(maxsize=64)
+def _is_choice_for_more_objectives(flags: str, situation: Situation) -> bool:
+    others = (situation._replace(objectives=count) for count in range(3, limits.OBJECTIVES + 1))
+    distinct = {auto.flags_for(other): other for other in others}
+    return any(flags == str(Configuration("auto").for_run(other)) for other in distinct.values())
 
 
 def count_here(problem: Any, request: Request) -> tuple[BaseProblem, Calls | None]:

@@ -13,7 +13,6 @@ from autonsga.engine.result import Result
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.names import resolve_one
 from autonsga.solving.monitor import Monitor
-from autonsga.solving.pacing import Paced
 from autonsga.solving.request import Request, algorithm_of, checked
 
 
@@ -81,20 +80,23 @@ def _in_the_loop(
 ) -> Result:
     request.announce(configuration)
     own: Any = problem.keeping_extras() if hasattr(problem, "keeping_extras") else problem
-    paced = Paced(own.measure)
+    paced = None
     if own is not problem and problem.holds_gil and not problem.vectorized:
-        own.measure = paced
+        from autonsga.solving.pacing import Paced
+
+        own.outcomes = paced = Paced(own)
     evolution = algorithm.start(own, seed=request.seed, evaluations=request.evaluations)
 
     def look() -> Result:
-        result = evolution.result(paced.ended)
+        result = evolution.result(paced.ended if paced else ())
         result.configuration = configuration
         if getattr(own, "kept", None):
             result.side_outputs = own.extras_of(result.variables)
         return result
 
     with Monitor(request, look) as monitor:
-        paced.tick = monitor.tick
+        if paced:
+            paced.tick = monitor.tick
         evolution.advance(request.observer, 1, monitor.tick)
     return checked(problem, look())
 
