@@ -1,6 +1,5 @@
 """A variation that chooses among operators by their recent success."""
 
-
 from autonsga.components.differential import current_1, rand_1
 from autonsga.components.mutation import MUTATION, mutation_step
 from autonsga.components.success import SUCCESS, choose, success_record

@@ -9,8 +9,9 @@ from autonsga.components.success import hypervolume_gain, share_of, success_reco
 from autonsga.engine.population import EXPLORED, LARGEST_OBJECTIVE, OPERATOR, ORIGIN, PROGRESS, SAMPLE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import LN2, clamp, cos_pi, exp2, log2
-from autonsga.native.random import below, fill_uniform, uniform
+from autonsga.native.maths import LN2, clamp, exp2, log2
+from autonsga.native.normal import fill_normal
+from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Integer, Real, Role
 from autonsga.parameters.situation import ORDERED, REAL, Situation
@@ -18,10 +19,10 @@ from autonsga.parameters.situation import ORDERED, REAL, Situation
 exploration = Role("exploration", writes=("children", "pool", "lineage"))
 EXPLORATION = Choice("exploration", exploration, default="none", help="A search beside the population")
 MOST_VARIABLES, MOST_SAMPLES = 100, 512
-# The entries of a search's `state`, and of its `tallies`.
+# The entries of a search's `state`, and of its `counts`.
 SIGMA, BEST = range(2)
 SAMPLES, DRAWN, FIRST_DRAWN, RETURNED, STALLED, SEARCHES = range(6)
-MEAN, PATH, STEP, TURNED = range(4)
+MEAN, PATH, TURNED = range(3)
 
 
 def _can_pay(situation: Situation) -> bool:
@@ -76,11 +77,11 @@ def weighted_sums(run: Run, opening: float, least: float, most: float, closing: 
         "weighted sums",
         lambda: {
             "state": np.zeros(2),
-            "tallies": np.zeros(6, np.int64),
-            "vectors": np.zeros((4, variables)),
+            "counts": np.zeros(6, np.int64),
+            "vectors": np.zeros((3, variables)),
             "axes": np.zeros((variables, variables)),
             "direction": np.zeros(run.objective_count),
-            "normals": np.zeros((2 * MOST_SAMPLES, variables)),
+            "normals": np.zeros((2 * MOST_SAMPLES, variables + variables % 2)),
             "steps": np.zeros((2 * MOST_SAMPLES, variables)),
             "results": np.zeros((MOST_SAMPLES, run.objective_count)),
             "returned": np.zeros(MOST_SAMPLES, np.uint32),
@@ -100,15 +101,15 @@ def begin_search(
     samples: int,
     growth: float,
     state: Vector,
-    tallies: Counts,
+    counts: Counts,
     vectors: Matrix,
     axes: Matrix,
     direction: Vector,
     rng: Words,
 ) -> None:
-    tallies[SAMPLES] = int(min(samples * exp2(tallies[SEARCHES] * log2(growth)), MOST_SAMPLES))
-    tallies[SEARCHES] += 1
-    tallies[FIRST_DRAWN], tallies[RETURNED], tallies[STALLED] = tallies[DRAWN], 0, 0
+    counts[SAMPLES] = int(min(samples * exp2(counts[SEARCHES] * log2(growth)), MOST_SAMPLES))
+    counts[SEARCHES] += 1
+    counts[FIRST_DRAWN], counts[RETURNED], counts[STALLED] = counts[DRAWN], 0, 0
     state[SIGMA], state[BEST] = 0.2, np.inf
     for variable in range(len(axes)):
         vectors[MEAN, variable], vectors[PATH, variable] = uniform(rng), 0.0
@@ -117,7 +118,7 @@ def begin_search(
     # The first sum has equal weights. Later ones lean towards the ends of the front, which are the hardest to find.
     total = 0.0
     for objective in range(len(direction)):
-        direction[objective] = 1.0 if tallies[SEARCHES] == 1 else log2(1.0 - uniform(rng)) ** 2 + 1e-9
+        direction[objective] = 1.0 if counts[SEARCHES] == 1 else log2(1.0 - uniform(rng)) ** 2 + 1e-9
         total += direction[objective]
     for objective in range(len(direction)):
         direction[objective] /= total
@@ -135,7 +136,7 @@ def explore_at_times(
     most: float,
     closing: float,
     state: Vector,
-    tallies: Counts,
+    counts: Counts,
     vectors: Matrix,
     axes: Matrix,
     normals: Matrix,
@@ -152,17 +153,15 @@ def explore_at_times(
         lineage[child, ORIGIN] = EXPLORED * is_due
     if not is_due:
         return 0
-    if tallies[SEARCHES] == 0:
+    if counts[SEARCHES] == 0:
         begin.run(0, 0)
     for child in range(len(children)):
-        normal, step = normals[tallies[DRAWN] % len(normals)], steps[tallies[DRAWN] % len(normals)]
-        lineage[child, SAMPLE], lineage[child, OPERATOR] = tallies[DRAWN], 0
-        tallies[DRAWN] += 1
+        normal, step = normals[counts[DRAWN] % len(normals)], steps[counts[DRAWN] % len(normals)]
+        lineage[child, SAMPLE], lineage[child, OPERATOR] = counts[DRAWN], 0
+        counts[DRAWN] += 1
         pool[child] = below(rng, population_size)
-        fill_uniform(rng, normal)
-        fill_uniform(rng, step)
+        fill_normal(rng, normal)
         for variable in range(len(step)):
-            normal[variable] = sqrt(abs(2.0 * LN2 * log2(1.0 - normal[variable]))) * cos_pi(2.0 * step[variable])
             step[variable] = 0.0
         for axis in range(len(step)):
             for variable in range(len(step)):
@@ -179,7 +178,7 @@ def explore_at_times(
 def collect(
     stop: int,
     adapt: Step,
-    tallies: Counts,
+    counts: Counts,
     normals: Matrix,
     results: Matrix,
     returned: Indices,
@@ -191,15 +190,15 @@ def collect(
     arriving = 0
     for child in range(stop):
         sample = int(lineage[child, SAMPLE])
-        is_current = max(tallies[FIRST_DRAWN], tallies[DRAWN] - len(normals)) <= sample < tallies[DRAWN]
-        if lineage[child, ORIGIN] == EXPLORED and is_current and tallies[RETURNED] < len(results):
-            returned[tallies[RETURNED]] = sample % len(normals)
+        is_current = max(counts[FIRST_DRAWN], counts[DRAWN] - len(normals)) <= sample < counts[DRAWN]
+        if lineage[child, ORIGIN] == EXPLORED and is_current and counts[RETURNED] < len(results):
+            returned[counts[RETURNED]] = sample % len(normals)
             for objective in range(len(strict_fitness)):
-                results[tallies[RETURNED], objective] = strict_fitness[objective, population_size + child]
-            tallies[RETURNED] += 1
+                results[counts[RETURNED], objective] = strict_fitness[objective, population_size + child]
+            counts[RETURNED] += 1
             arriving += 1
-    if arriving and tallies[RETURNED] >= tallies[SAMPLES]:
-        adapt.run(0, tallies[RETURNED])
+    if arriving and counts[RETURNED] >= counts[SAMPLES]:
+        adapt.run(0, counts[RETURNED])
 
 
 @helper
@@ -213,7 +212,7 @@ def adapt_search(
     begin: Step,
     precision: float,
     state: Vector,
-    tallies: Counts,
+    counts: Counts,
     vectors: Matrix,
     axes: Matrix,
     direction: Vector,
@@ -275,10 +274,10 @@ def adapt_search(
                 axes[axis, variable] += weight * normal[axis] * step[variable]
     state[SIGMA] = min(state[SIGMA] * exp2(min(0.5 * path_rate * (length / size - 1.0), 0.5) / LN2), 0.3)
 
-    tallies[FIRST_DRAWN], tallies[RETURNED] = tallies[DRAWN], 0
+    counts[FIRST_DRAWN], counts[RETURNED] = counts[DRAWN], 0
     middle = sums[parents]
-    tallies[STALLED] = 0 if middle < state[BEST] else tallies[STALLED] + 1
+    counts[STALLED] = 0 if middle < state[BEST] else counts[STALLED] + 1
     state[BEST] = min(state[BEST], middle)
     agree = middle - sums[0] < precision or state[SIGMA] < 1e-12
-    if agree or tallies[STALLED] > 20 + 30 * size // stop:
+    if agree or counts[STALLED] > 20 + 30 * size // stop:
         begin.run(0, 0)

@@ -41,11 +41,11 @@ def unscreened(run: Run, selection: Step, variation: Step) -> Step:
     most=Real("mostScreenedShare", default=0.9, tune=(0.3, 1), valid=(0, 1), help="And when it succeeds"),
     points=Integer("modelPoints", default=120, tune=(30, 200), valid=(2, 1000), help="The nearest points are modelled"),
     curvature=Real(
-        "modelCurvature", default=30.0, tune=(0.1, 1000), log=True, valid=(0, 1e4), help="The quadratic part's weight"
+        "modelCurvature", default=300.0, tune=(0.1, 1000), log=True, valid=(0, 1e4), help="The quadratic part's weight"
     ),
     roundness=Real(
         "modelRoundness",
-        default=0.3,
+        default=1.0,
         tune=(0.001, 1),
         log=True,
         valid=(1e-6, 1),
@@ -58,18 +58,18 @@ def unscreened(run: Run, selection: Step, variation: Step) -> Step:
     varied=Real("variedShare", default=0.25, tune=(0, 1), valid=(0, 1), help="Of the first round, by the variation"),
     step=Real(
         "screeningStep",
-        default=0.7,
+        default=1.3,
         tune=(0.2, 2),
         log=True,
         valid=(1e-6, 100),
         help="The longest, in radii of the model",
     ),
     spread=Real(
-        "screeningSpread", default=4.0, tune=(0, 8), valid=(0, 30), help="Steps are up to this many halvings shorter"
+        "screeningSpread", default=3.0, tune=(0, 8), valid=(0, 30), help="Steps are up to this many halvings shorter"
     ),
     trust=Real(
         "screeningTrust",
-        default=2.0,
+        default=6.0,
         tune=(0.5, 8),
         log=True,
         help="How many steps a candidate may lie from a known point",

@@ -17,6 +17,7 @@ class Situation(NamedTuple):
     evaluations: int | None  # None for a run that ends by time
     at_once: int = 1  # how many of its evaluations can be made at the same time
     noisy: bool = False
+    equalities: int = 0
 
     @property
     def has_numbers(self) -> bool:
