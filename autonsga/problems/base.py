@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,10 @@ class BaseProblem(ABC):
     @property
     def objective_count(self) -> int:
         return len(self.signs)
+
+    @cached_property
+    def maximizes(self) -> bool:
+        return bool((self.signs < 0).any())
 
     @property
     def variable_names(self) -> list[str]:
@@ -107,7 +112,7 @@ class BaseProblem(ABC):
         if len(self.tolerances):
             below, equal = np.hsplit(constraints, [-len(self.tolerances)])
             constraints = np.hstack([below, equal - self.tolerances, -equal - self.tolerances])
-        return objectives * self.signs, constraints
+        return objectives * self.signs if self.maximizes else objectives, constraints
 
     def for_user(self, constraints: Matrix) -> Matrix:
         """The engine's constraints as the values under `constraint_names`."""

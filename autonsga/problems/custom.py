@@ -217,7 +217,9 @@ class Problem(BaseProblem):
 
         def evaluate(start: int, stop: int) -> None:
             outcomes = self.outcomes(children[start:stop], True)
-            objectives[start:stop], constraints[start:stop] = self.for_engine(outcomes.objectives, outcomes.constraints)
+            objectives[start:stop], excesses = self.for_engine(outcomes.objectives, outcomes.constraints)
+            if self.constraint_count:
+                constraints[start:stop] = excesses
 
         if self.vectorized or not self.is_numba:
             return table.callback(evaluate)

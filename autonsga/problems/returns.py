@@ -75,6 +75,8 @@ class Reader:
             raise self.misshapen(returned, rows) from None
 
     def read(self, returned: Any, rows: int | None = None) -> Outcomes:
+        if not self.constraints and (table := self._as_before(returned, rows, len(self.objectives), 0)) is not None:
+            return Outcomes(table, table[:, :0], [])
         try:
             return self._read(returned, rows)
         except Misshapen:
@@ -143,10 +145,8 @@ class Reader:
     def _table(self, part: Any, names: list[str], rows: int | None, position: int) -> Matrix:
         """One part of the result: the objectives, at position 0, or constraints."""
         constrains, width = position > 0, len(names)
-        if position in self.in_columns and (table := _plain_table(part)) is not None:  # the usual case, kept short
-            table = table.T if self.in_columns[position] else table
-            if table.shape == (rows, width):
-                return table
+        if (table := self._as_before(part, rows, width, position)) is not None:
+            return table
         if rows is None and is_failure(part) and (width > 1 or part is None):
             return np.full((1, width), np.nan)
         if (labelled := _labelled(part, rows)) is not None:
@@ -173,6 +173,13 @@ class Reader:
         if min(rows, width) > 1 and table.shape != (rows, width):
             raise Misshapen
         return table.reshape(rows, width)
+
+    def _as_before(self, part: Any, rows: int | None, width: int, position: int) -> Matrix | None:
+        """The usual case, for speed: arrays of floats, in the layout that earlier calls had."""
+        if position not in self.in_columns or (table := _plain_table(part)) is None:
+            return None
+        table = table.T if self.in_columns[position] else table
+        return table if table.shape == (rows, width) else None
 
     def _in_order(self, part: Any, labelled: dict[Any, Any], names: list[str]) -> dict[str, Any]:
         """Values whose labels are none of ours. Only a mapping has no order of its own to go by."""
