@@ -318,7 +318,7 @@ def _members(value: Any, size: int) -> list[Any]:
 def _is_exact_number(value: Any) -> bool:
     if isinstance(value, Enum) or not isinstance(value, int | float | np.integer | np.floating | np.bool_):
         return False
-    return bool(abs(value) <= LARGEST_WHOLE if isinstance(value, int | np.integer) else np.isfinite(value))
+    return bool(abs(int(value)) <= LARGEST_WHOLE if isinstance(value, int | np.integer) else np.isfinite(value))
 
 
 def _are_equal(first: Any, second: Any) -> bool:

@@ -108,7 +108,7 @@ def find_features(genes: Vector, view: int, size: int, bins: Matrix, blocks: Ind
         own = clamp((genes[np.uint64(bins[SITE, turn])] - bins[LOWER, turn]) * bins[SCALE, turn], 0.0, bins[LAST, turn])
         features[turn] = first + (np.int64(bins[OFFSET, turn] + own) & mask)
     if count:
-        offset = np.int64(bins[OFFSET, count - 1] + bins[LAST, count - 1]) + 1
+        offset = int(bins[OFFSET, count - 1] + bins[LAST, count - 1]) + 1
     for block in range(len(blocks)):
         order = genes[blocks[block, 0] : blocks[block, 1]]
         length, own_features = len(order), features[count:]

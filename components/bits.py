@@ -29,7 +29,7 @@ def exchange(first: Vector, second: Vector, sites: Indices) -> None:
 def toss(first: Vector, second: Vector, site: int, coin: np.uint64) -> None:
     """Exchange a gene if the lowest bit of `coin` is set. A branch on it could not be predicted."""
     one, other = bits_of(first[np.uint64(site)]), bits_of(second[np.uint64(site)])
-    difference = (one ^ other) & -np.int64(coin & np.uint64(1))
+    difference = (one ^ other) & -int(np.int64(coin & np.uint64(1)))
     first[np.uint64(site)], second[np.uint64(site)] = float_of(one ^ difference), float_of(other ^ difference)
 
 
@@ -45,7 +45,7 @@ def uniform_crossover(children: Matrix, sites: Indices, rng: Words) -> None:
                 toss(first, second, turn, coins >> np.uint64(turn))
         else:
             for turn in range(len(own)):
-                toss(first, second, np.int64(own[turn] - own[0]), coins >> np.uint64(turn))
+                toss(first, second, int(np.int64(own[turn] - own[0])), coins >> np.uint64(turn))
 
 
 @discrete_crossover("singlePoint")

@@ -122,7 +122,7 @@ def draw_subsets(children: Matrix, sites: Indices, rng: Words) -> None:
 def crossover_and_mutation(run: Run, variation: Component, neighbour_factor: float, **parts: Any) -> Step:
     """Cross pairs of parents, then mutate the children, each kind of gene by its own operators."""
     if _is_users(variation):
-        return as_numbers.function(run, variation)  # type: ignore[no-any-return]
+        return as_numbers.function(run, variation)
     encoding = run.problem.encoding
     steps = [run.build(variation)] if len(encoding.sites(REAL, ORDERED)) else []
     if len(sites := encoding.sites(BIT, CATEGORY, PERMUTATION)):

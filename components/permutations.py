@@ -62,7 +62,7 @@ def cross_permutations(
 @kernel
 def find_fingerprints(blocks: IndexMatrix, fingerprints: Words, scratch: Vector) -> None:
     for block in range(len(blocks)):
-        fingerprints[block] = fingerprint_of_permutation(np.int64(blocks[block, 1] - blocks[block, 0]), scratch)
+        fingerprints[block] = fingerprint_of_permutation(int(np.int64(blocks[block, 1] - blocks[block, 0])), scratch)
 
 
 @helper
@@ -149,10 +149,10 @@ def cycle_crossover(stop: int, table: IndexMatrix) -> None:
     source = FIRST
     for start in range(stop):
         if child[start] == stop:
-            place = np.uint32(start)
-            while child[place] == stop:
-                child[place] = table[source, place]
-                place = places[second[place]]
+            member = np.uint32(start)
+            while child[member] == stop:
+                child[member] = table[source, member]
+                member = places[second[member]]
             if first[start] != second[start]:
                 source = FIRST + SECOND - source
 

@@ -40,13 +40,6 @@ class Adapted(Problem):
     def _options(self) -> list[Any]:
         return []  # they all follow from the object
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        if not self.is_named:
-            return super().__reduce_ex__(protocol)
-        from autonsga.problems.foreign import from_library
-
-        return from_library, tuple(self.name.split(":", 1))
-
 
 def is_a(given: Any, class_name: str) -> bool:
     return any(base.__name__ == class_name for base in type(given).__mro__)

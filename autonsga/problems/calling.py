@@ -53,7 +53,7 @@ class Caller:
                 returned = function(design)
             except (Exception, SystemExit) as error:
                 raise self.failure(error, genes[row : row + 1]) from None
-            values = _flat_pair(returned, each, constrained) if constrained else returned
+            values: Any = _flat_pair(returned, each, constrained) if constrained else returned
             if type(values) is ndarray and values.ndim == 1:
                 values = values.tolist()
             if type(values) in SEQUENCES and len(values) == each + constrained and are_plain(map(type, values)):

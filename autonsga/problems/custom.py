@@ -87,6 +87,8 @@ class Problem(BaseProblem):
         )
         self.reference_front = None if reference_front is None else reference_of(reference_front)
         self.origin: tuple[Source, str] | None = None  # its file, and its name there
+        self.remake: Callable[[int | None], BaseProblem] | None = None
+        """How another process gets it, given the number of objectives, if not by value."""
         self.probe: tuple[Matrix, Outcomes] | None = None
         """The genes and the outcome of the call that counted the objectives, if there was one."""
         self.kept: dict[bytes, dict[str, Any]] | None = None
@@ -99,7 +101,8 @@ class Problem(BaseProblem):
         """A problem whose designs someone else evaluates. `read` takes what they report."""
         if options.get("objectives") is None:
             raise UserError("give objectives=, as their number or their names.")
-        return cls(_no_function, bounds, **{"name": "the evaluation"} | options)
+        options.setdefault("name", "the evaluation")
+        return cls(_no_function, bounds, **options)
 
     def set_objectives(self, objectives: int | Sequence[str]) -> None:
         """Settle their number or their names. If this is done before they are needed, no call has to count them."""
@@ -173,7 +176,7 @@ class Problem(BaseProblem):
         else:
             outcomes = self.caller.outcomes(genes, reader, are_rounded)
         if outcomes.extras and self.kept is not None:
-            are_feasible = (self.for_engine(*outcomes[:2])[1] <= 0).all(axis=1)
+            are_feasible = self.for_engine(*outcomes[:2])[1].max(axis=1, initial=0) <= 0
             self.kept.update(compress(zip(self.encoding.keys(genes), outcomes.extras, strict=True), are_feasible))
         return outcomes
 
@@ -253,11 +256,9 @@ class Problem(BaseProblem):
         return [item for item in options.items() if item[1]]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        if self.origin is None:
+        if self.remake is None:
             return super().__reduce_ex__(protocol)
-        from autonsga.problems.foreign import from_source
-
-        return from_source, (*self.origin, self.objective_count if self.knows_objectives else None)
+        return self.remake, (self.objective_count if self.knows_objectives else None,)
 
 
 def _no_function(design: Any) -> None:

@@ -97,7 +97,11 @@ def decode_rows(
         for row in range(start, stop):
             copy(genes[row], numbers[row])
     for segment in range(len(segments)):
-        rule, begin, end = segments[segment, 0], np.int64(segments[segment, 1]), np.int64(segments[segment, 2])
+        rule, begin, end = (
+            segments[segment, 0],
+            int(np.int64(segments[segment, 1])),
+            int(np.int64(segments[segment, 2])),
+        )
         if rule == RANKED:
             valid = fingerprint_of_permutation(end - begin, scratch)
             for row in range(start, stop):

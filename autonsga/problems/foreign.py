@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -57,7 +57,7 @@ def _located(given: Any, source: Source, name: str) -> BaseProblem:
     problem = adapt(given)
     if isinstance(problem, Problem):
         problem = problem.copy()
-        problem.origin = (source, name)
+        problem.origin, problem.remake = (source, name), partial(from_source, source, name)
     return problem
 
 
@@ -99,5 +99,9 @@ def from_library(library: str, text: str) -> BaseProblem:
     problem: Adapted = adapter.adapt(given)
     written = ",".join(f"{key}={value!r}" for key, value in sorted(arguments.items()))
     problem.name = f"{library}:{name}:{written}".removesuffix(":")
-    problem.is_named = True
+    problem.is_named, problem.remake = True, partial(_from_library_again, library, text)
     return problem
+
+
+def _from_library_again(library: str, text: str, objectives: int | None) -> BaseProblem:
+    return from_library(library, text)

@@ -118,7 +118,7 @@ def _is_plain(returned: Any, names: tuple[str, ...]) -> bool:
     """Whether a numba type holds only real numbers in order. Anything else is left to the reader in Python."""
     if isinstance(returned, types.BaseTuple):
         is_named = bool({field.casefold() for field in getattr(returned, "fields", ())} & set(names))
-        return not is_named and all(_is_plain(member, names) for member in returned)
+        return not is_named and all(_is_plain(member, names) for member in returned.types)  # type: ignore[attr-defined]
     if isinstance(returned, types.Array | types.List | types.ListType):
         return _is_plain(returned.dtype, names)
     return isinstance(returned, types.Integer | types.Float)

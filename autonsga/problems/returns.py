@@ -29,7 +29,8 @@ class Outcomes(NamedTuple):
 
 def joined(parts: list[Outcomes]) -> Outcomes:
     extras = [row for part in parts for row in part.extras or [{} for _ in part.objectives]]
-    objectives, constraints = (np.vstack([part[which] for part in parts]) for which in (0, 1))
+    objectives = np.vstack([part.objectives for part in parts])
+    constraints = np.vstack([part.constraints for part in parts])
     return Outcomes(objectives, constraints, extras if any(extras) else [])
 
 
