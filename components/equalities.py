@@ -22,7 +22,7 @@ EQUALITY_REPAIR = Choice(
     "equalityRepair",
     equality_repair,
     default="none",
-    suits=lambda situation: situation.constraints > 1 and REAL in situation.kinds,
+    suits=lambda situation: situation.equalities > 0 and REAL in situation.kinds,
     help="Whether children are moved onto the equalities",
 )
 # A model has every product of two genes, or else their squares, if that makes no more terms than this.

@@ -69,7 +69,8 @@ class BaseProblem(ABC):
 
     def situation(self, evaluations: int | None, at_once: int = 1) -> Situation:
         sizes = len(self.lower), self.objective_count, self.constraint_count
-        return Situation(*sizes, frozenset(self.encoding.kinds.tolist()), evaluations, at_once, self.noisy)
+        kinds = frozenset(self.encoding.kinds.tolist())
+        return Situation(*sizes, kinds, evaluations, at_once, self.noisy, equalities=len(self.tolerances))
 
     @abstractmethod
     def evaluation_step(self, table: Worktable) -> Step:
