@@ -52,7 +52,7 @@ def test_a_race_on_the_users_problem_with_their_operator(here):
 def test_a_race_in_the_full_space(tmp_path):
     scenario = Scenario(None, {"problems": ["ZDT1", "MW2"], "evaluations": 150, "budget": 300, "irace": SHORT})
     export(scenario, tmp_path / "out")
-    assert int(re.findall(r"# experimentsUsed: (\d+)", stock_irace(tmp_path / "out"))[-1]) > 140
+    assert "Iteration 2 of 2" in stock_irace(tmp_path / "out") and scenario.space_name == "full"
     again = Scenario(tmp_path / "out" / "scenario.txt", {})
     assert (again.problems, again.budgets, again.irace) == (scenario.problems, scenario.budgets, scenario.irace)
     assert again.space.configuration(again.starts()[1]) == scenario.space.configuration(scenario.starts()[1])
