@@ -46,6 +46,7 @@ targetRunnerParallel <- function(experiments, run_one, scenario, ...) {
   }
   if (length(answers) != length(requests)) stop("the target runner failed, as it says above.", call. = FALSE)
   lapply(strsplit(answers, " "), function(numbers) {
-    list(cost = as.numeric(numbers[1]), time = if (scenario$maxTime > 0) as.numeric(numbers[2]) else NA)
+    time <- if (scenario$maxTime > 0) max(as.numeric(numbers[2]), scenario$minMeasurableTime) else NA
+    list(cost = as.numeric(numbers[1]), time = time)
   })
 }
