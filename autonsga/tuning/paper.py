@@ -33,7 +33,9 @@ def reproduce(
     second = {"auto-nsga2-b": Configuration("auto-nsga2-b")}
     subject = describe("paper", job, references) | {"runs": runs, "tuning budget": tuning_budget}
     subject["configurations"] = [flags_of(one) for one in (first | second).values()]
-    total = runs * (len(problems) * (3 + bool(tuning_budget)) + len(HARD) * (4 + 2 * bool(tuning_budget)))
+    total = runs * (len(problems) * len(first) + len(HARD) * len(first | second))
+    if tuning_budget:
+        total += runs * (len(problems) + len(HARD) * len(SCENARIOS))
     # As in the paper, every run of a race is made in full.
     scenarios = [
         Scenario(name, {"budget": tuning_budget, "reference_fronts": fronts, "early_stopping": False})
