@@ -29,7 +29,8 @@ def slow(x):
 problem = autonsga.Problem(slow, [(0.125, 5), (0.1, 10), (0.1, 10), (0.125, 5)], objectives=2, constraints=4)
 """
 SCENARIO = (
-    'problems = ["slow.py:problem"]\nbudget = 200\nevaluations = 500\n[irace]\nnbIterations = 2\nminNbSurvival = 2\n'
+    'problems = ["slow.py:problem"]\nbudget = 200\nevaluations = 500\n'
+    'space = "extended"\nablation_runs = 2\nvalidation_runs = 6\n[irace]\nnbIterations = 2\nminNbSurvival = 2\n'
 )
 TUNE = ["tune", "slow.toml", "--workers", "2"]
 RESULTS = ("best.txt", "runs.csv", "elites.csv", "front.csv", "validation/runs.csv", "explanation/ablation.csv")

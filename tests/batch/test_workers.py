@@ -64,6 +64,11 @@ def test_dask_counts_late_workers_and_refuses_a_deadly_function_and_another_vers
             assert runner.workers == 2
         with pytest.raises(autonsga.UserError, match="exit status 3"):
             autonsga.compare(["nsga2"], deadly, runs=1, evaluations=100, scheduler=client, quiet=True)
+        with pytest.raises(autonsga.UserError, match="exit status 3"):
+            autonsga.run(deadly, scheduler=client, workers=2)
+        hung = autonsga.Problem(lambda x: (time.sleep(60 * (x[0] == 1)), x[0], -x[0])[1:], [(0, 1)], objectives=2)
+        with pytest.warns(UserWarning, match="1 of 4 evaluations failed"):
+            autonsga.run(hung, evaluations=4, start=[[1]], timeout=0.5, scheduler=client, workers=2)
         assert len(client.nthreads()) == 2
         digests = iter(["ours"])
         monkeypatch.setattr(cluster, "code_digest", lambda: next(digests, "theirs"))

@@ -269,3 +269,26 @@ def test_an_exception_has_the_front_so_far():
     assert 1800 <= result.evaluations < 1900 and np.array_equal(
         Model().problem().evaluate(result.variables), result.objectives
     )
+
+
+def test_a_mended_function_goes_on_from_the_command_line_and_a_link_stays_a_link(here):
+    Path("slow.py").write_text(SLOW.format("1 / 0"))
+    Path("link.csv").symlink_to("front.csv")
+    words = "run", "--problem", "slow.py", "--evaluations", 80, "--out", "out", "--front", "link.csv"
+    errors = command(*words, fails=True).stderr
+    assert "ZeroDivisionError" in errors and "keeps the calls that were made (59)" in errors
+    before = recorded()
+    Path("slow.py").write_text(SLOW.format("pass"))
+    Path("reached").unlink()
+    assert "has changed since it failed" in command(*words).stderr
+    assert recorded()[:59] == before and len(recorded()) == 80 and not Path("reached").exists()
+    assert Path("link.csv").is_symlink() and rows_of("front.csv") == rows_of("out/front.csv")
+    Path("slow.py").write_text(SLOW.format("print()"))
+    command(*words, fails="differs from them in: problem")
+
+
+def test_auto_says_what_it_chose_and_flags_count_from_nsga2(here):
+    words = "run", "--problem", "ZDT1", "--evaluations", 500, "--front", "/dev/stdout"
+    done = command(*words)
+    assert done.stdout.startswith("f1,f2,x1,") and done.stderr.splitlines()[-1].startswith("auto chose: --")
+    assert command(*words, *done.stderr.splitlines()[-1].split()[2:]).stdout == done.stdout
