@@ -63,8 +63,8 @@ def run(
 
     For a problem without a reference front, it prints the front as CSV, unless --front or --out saves it.
     """
-    from autonsga.algorithms.configuration import pairs
     from autonsga.cli.solving import solve
+    from autonsga.files.flags import pairs
 
     options = given(seed=seed, evaluations=evaluations, seconds=seconds, start=start, timeout=timeout, out=out)
     options |= given(workers=workers, scheduler=scheduler, indicator=indicator, reference_front=reference_front)
