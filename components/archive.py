@@ -87,8 +87,8 @@ def crowding_archive(run: Run, size: int, name: str = "archive") -> BoundedArchi
 @archive("hypervolumeArchive", size=RESULT_SIZE)
 def hypervolume_archive(run: Run, size: int, name: str = "archive") -> BoundedArchive:
     """When full, drop the point that contributes the least hypervolume (Knowles et al., 2003)."""
-    cut, estimate = partial(by_contribution, reference=REFERENCE), partial(contributions, reference=REFERENCE)
-    return BoundedArchive(run, size, cut, name, estimate)
+    cut = partial(by_contribution, reference=REFERENCE, keeps_rays=True)
+    return BoundedArchive(run, size, cut, name, partial(contributions, reference=REFERENCE))
 
 
 @archive("spatialSpreadDeviationArchive", space="full", size=RESULT_SIZE)

@@ -1,23 +1,22 @@
-"""The hypervolume that one point alone contributes, and the truncation that discards the least contributors."""
+"""Hypervolume contributions in a front, and the truncation that discards the least contributors."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
+from autonsga.components.exclusive import ABSENT, RAYS, WIDELY, exclusive_volume, shorten_rays
 from autonsga.components.truncation import LEFT, one_by_one, scratch
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
-from autonsga.native.maths import float_of, larger, whole_vectors
-from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
+from autonsga.native.maths import copy
+from autonsga.native.ordering import build_tree, rescore
 from autonsga.native.step import Step, compiled_step
 
-RAYS = 32
 # The normalisation stands until the front's extent has moved by this share, so that known contributions stay valid.
 TOLERATED_DRIFT = 0.04
 FARTHEST_BELOW = 1e6  # widths of the box. Beyond that, volumes could overflow
-ABSENT = 1e9  # a normalised coordinate that blocks nothing
+MOST_MEASURED_ANEW = 100  # a front up to this size keeps no rays unasked, so that the presets' results stand
 VALUE, SIGNATURE, STAMP = range(3)
 CALLS, DISCARDED = range(2)  # the latter since the box was last set
 
@@ -28,120 +27,29 @@ def measuring(objectives: int, rows: int, reference: float) -> dict[str, Any]:
     Those are normalised, and sorted on the last objective. The step leaves the contribution in `volume[0]`,
     and returns the number of rows in `blockers`: those that bound it, whose own contributions the point lessens.
     """
-    arrays: dict[str, Any] = {
-        "unit": np.empty((rows, objectives)),
-        "point": np.empty(objectives),
-        "volume": np.empty(1),
-    }
-    arrays |= {"blockers": np.empty(max(rows, RAYS), np.uint32), "reference": reference}
-    if objectives == 3:
-        return arrays | {"measure": compiled_step(sweep_contribution, arrays | {"stairs": np.empty((2, rows + 2))})}
-    own = {"stretch": _stretch(objectives), "gaps": np.empty((objectives + 1, rows + 8))}
-    return arrays | {"measure": compiled_step(ray_contribution, arrays | own)}
-
-
-@cache
-def _stretch(objectives: int) -> Matrix:
-    """The reciprocal coordinates of fixed directions, spread over the positive part of the unit sphere."""
-    directions = np.abs(np.random.default_rng(0).standard_normal((RAYS, objectives)))
-    return np.linalg.norm(directions, axis=1, keepdims=True) / directions
+    arrays = exclusive_volume(objectives, rows, reference) | {"unit": np.empty((rows, objectives))}
+    return arrays | {"measure": compiled_step(measure_against_rows, arrays)}
 
 
 @kernel
-def sweep_contribution(
-    unit: Matrix, stop: int, point: Vector, reference: float, volume: Vector, blockers: Indices, stairs: Matrix
-) -> int:
-    """Exactly, in three objectives: sweep up the third, keeping the staircase that bounds the uncovered area."""
-    x, y, level = point[0], point[1], point[2]
-    across, up = stairs[0], stairs[1]
-    across[0], up[0], across[1], up[1] = x, reference, reference, y
-    steps, found, total, area = 2, 0, 0.0, (reference - x) * (reference - y)
-    beneath = 0
-    for row in range(stop):
-        beneath += unit[row, 2] <= level
-    for turn in range(stop):
-        # Of the points beneath, the nearest go first: they bound the area so tightly that most others are skipped.
-        other = np.uint64(beneath - 1 - turn if turn < beneath else turn)
-        if (unit[other, 0] >= across[steps - 1]) | (unit[other, 1] >= up[0]):
-            continue
-        corner_x, corner_y = max(unit[other, 0], x), max(unit[other, 1], y)
-        place = 0
-        while across[place] < corner_x:
-            place += 1
-        if (place and up[place - 1] <= corner_y) or (across[place] == corner_x and up[place] <= corner_y):
-            continue
-        if unit[other, 2] > level:
-            total += area * (unit[other, 2] - level)
-            level = unit[other, 2]
-        blockers[found] = other
-        found += 1
-        end = place
-        while end < steps and up[end] >= corner_y:
-            end += 1
-        if end == place:
-            for step in range(steps, place, -1):
-                across[step], up[step] = across[step - 1], up[step - 1]
-        else:
-            for step in range(steps - end):
-                across[place + 1 + step], up[place + 1 + step] = across[end + step], up[end + step]
-        steps += 1 - (end - place)
-        across[place], up[place] = corner_x, corner_y
-        area = 0.0
-        for step in range(steps - 1):
-            area += (across[step + 1] - across[step]) * (up[step] - y)
-        if steps == 1:
-            break
-    volume[0] = total + area * (reference - level)
-    return found
+def measure_against_rows(stop: int, unit: Matrix, lines: Matrix, measure: Step) -> int:
+    for objective in range(len(lines)):
+        for row in range(stop):
+            lines[objective, row] = unit[row, objective]
+    return measure.run(0, stop)
 
 
-@kernel
-def ray_contribution(
-    unit: Matrix,
-    stop: int,
-    point: Vector,
-    reference: float,
-    volume: Vector,
-    blockers: Indices,
-    stretch: Matrix,
-    gaps: Matrix,
-) -> int:
-    """Beyond three objectives, an estimate from how far rays from the point go uncovered (Shang et al., 2020)."""
-    objectives, padded = len(point), whole_vectors(stop)
-    for objective in range(objectives):
-        for other in range(stop):
-            gaps[objective, other] = unit[other, objective] - point[objective]
-        for other in range(stop, padded):
-            gaps[objective, other] = ABSENT
-    reach, total = gaps[objectives], 0.0
-    for ray in range(RAYS):
-        along, length = stretch[ray], np.inf
-        for objective in range(objectives):
-            length = min(length, (reference - point[objective]) * along[objective])
-        # Three objectives to a pass, since these loops are short and storing `reach` is most of their work.
-        for first in range(0, objectives, 3):
-            second, third = min(first + 1, objectives - 1), min(first + 2, objectives - 1)
-            a, b, c = along[first], along[second], along[third]
-            gaps_a, gaps_b, gaps_c = gaps[first], gaps[second], gaps[third]
-            for other in range(padded):
-                so_far = reach[other] if first else 0.0
-                reach[other] = larger(larger(gaps_a[other] * a, gaps_b[other] * b), larger(gaps_c[other] * c, so_far))
-        nearest = least_with_position(reach[:padded])
-        blockers[ray] = nearest & POSITION_BITS if float_of(nearest) < length else 0
-        cone = length = min(length, float_of(nearest & ~POSITION_BITS))
-        for _ in range(objectives - 1):
-            cone *= length
-        total += cone
-    volume[0] = total
-    return RAYS
+def by_contribution(run: Run, rows: int, reference: float, keeps_rays: bool = False, **store: Any) -> Step:
+    """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends.
 
-
-def by_contribution(run: Run, rows: int, reference: float, **store: Any) -> Step:
-    """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends."""
+    If it `keeps_rays`, a newcomer shortens those of its neighbours, who are otherwise measured anew.
+    """
     if run.objective_count == 2:
         return one_by_one(run, rows, by_area=True, **store)
     own = {"box": np.zeros((2, run.objective_count)), "known": np.zeros((3, rows)), "calls": np.ones(2, np.int64)}
-    arrays = measuring(run.objective_count, rows, reference)
+    keeps_rays = run.objective_count > 3 and (keeps_rays or store["capacity"] > MOST_MEASURED_ANEW)
+    own["rays"] = np.empty((rows if keeps_rays else 0, RAYS))
+    arrays = exclusive_volume(run.objective_count, rows, reference)
     return run.kernel(cut_by_contribution, **own, **arrays, **scratch(rows), **store)
 
 
@@ -149,7 +57,7 @@ def contributions(run: Run, rows: int, reference: float, **store: Any) -> Step:
     """A step that sets the density of each row of a front to its contribution."""
     if run.objective_count == 2:
         return run.kernel(estimate_areas, **store)
-    return run.kernel(estimate_contributions, **measuring(run.objective_count, rows, reference), **store)
+    return run.kernel(estimate_contributions, **exclusive_volume(run.objective_count, rows, reference), **store)
 
 
 @kernel
@@ -169,24 +77,24 @@ def estimate_contributions(
     fitness: Matrix,
     density: Vector,
     measure: Step,
-    unit: Matrix,
+    lines: Matrix,
     point: Vector,
     volume: Vector,
 ) -> None:
     members = fronts[len(fronts) - 1][start:stop]
     for axis in range(len(fronts)):
         low, high = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
-        scale_axis(axis, low, high, members, fitness, unit)
+        scale_axis(axis, low, high, members, fitness, lines)
     for position in range(len(members)):
-        measure_member(position, len(members), unit, point, measure)
+        measure_member(position, len(members), lines, point, measure, 0)
         density[members[position]] = volume[0]
 
 
 @helper
-def scale_axis(axis: int, low: float, high: float, members: Indices, fitness: Matrix, unit: Matrix) -> None:
+def scale_axis(axis: int, low: float, high: float, members: Indices, fitness: Matrix, lines: Matrix) -> None:
     per_width = 1.0 / max(high - low, 1e-300)
     for position in range(len(members)):
-        unit[position, axis] = (fitness[axis, members[position]] - low) * per_width
+        lines[axis, position] = (fitness[axis, members[position]] - low) * per_width
 
 
 @helper
@@ -199,12 +107,12 @@ def signature(fitness: Matrix, row: int) -> float:
 
 
 @helper
-def measure_member(position: int, size: int, unit: Matrix, point: Vector, measure: Step) -> int:
+def measure_member(position: int, size: int, lines: Matrix, point: Vector, measure: Step, how: int) -> int:
     for objective in range(len(point)):
-        point[objective] = unit[position, objective]
-    unit[position, 0] = ABSENT
-    found = measure.run(0, size)
-    unit[position, 0] = point[0]
+        point[objective] = lines[objective, position]
+    lines[0, position] = ABSENT
+    found = measure.run(how, size)
+    lines[0, position] = point[0]
     return found
 
 
@@ -220,10 +128,14 @@ def cut_by_contribution(
     known: Matrix,
     calls: Counts,
     measure: Step,
-    unit: Matrix,
+    lines: Matrix,
     point: Vector,
     volume: Vector,
     blockers: Indices,
+    rays: Matrix,
+    lengths: Vector,
+    stretch: Matrix,
+    cones: Vector,
     scores: Vector,
     tree: Indices,
     places: Indices,
@@ -234,7 +146,7 @@ def cut_by_contribution(
     Only the member with the least bound has to be measured again.
     """
     size, members = stop - start, fronts[len(fronts) - 1][start:stop]
-    scores, measured_at = scores[:size], places
+    scores, measured_at, shortened_by = scores[:size], places, tree
     if fitness[0, members[0]] >= LARGEST_OBJECTIVE:  # all equally infeasible, so they span no box
         for turn in range(stop - capacity):
             discarded[turn] = members[turn]
@@ -253,30 +165,39 @@ def cut_by_contribution(
     for axis in range(len(fronts)):
         if drifted:
             box[0, axis], box[1, axis] = fitness[axis, fronts[axis, start]], fitness[axis, fronts[axis, stop - 1]]
-        scale_axis(axis, box[0, axis], box[1, axis], members, fitness, unit)
+        scale_axis(axis, box[0, axis], box[1, axis], members, fitness, lines)
 
     newcomers = 0
     for position in range(size):
         row = members[position]
         is_new = drifted or known[STAMP, row] != calls[CALLS] or known[SIGNATURE, row] != signature(fitness, row)
         scores[position] = 0.0 if is_new else known[VALUE, row]
-        measured_at[position] = is_new
+        measured_at[position], shortened_by[position] = is_new, position
         newcomers += is_new
     for position in range(size):
         if measured_at[position]:
-            for turn in range(measure_member(position, size, unit, point, measure)):
-                if newcomers < size and not measured_at[blockers[turn]]:
-                    scores[blockers[turn]] = 0.0
-            scores[position] = volume[0]
+            # Newcomers that tie can hide a member from one another, which the wider list makes up for.
+            found, scores[position] = measure_member(position, size, lines, point, measure, WIDELY), volume[0]
+            if len(rays):
+                copy(lengths, rays[members[position]])
+            for turn in range(found if newcomers < size else 0):
+                other = blockers[turn]
+                if measured_at[other] or shortened_by[other] == position:
+                    continue
+                scores[other], shortened_by[other] = 0.0, position
+                if len(rays):
+                    scores[other] = shorten_rays(rays[members[other]], lines, other, position, stretch, cones)
 
     build_tree(tree, scores)
     for turn in range(1, stop - capacity + 1):
         while measured_at[tree[1]] != turn:
-            measure_member(tree[1], size, unit, point, measure)
+            measure_member(tree[1], size, lines, point, measure, 0)
+            if len(rays):
+                copy(lengths, rays[members[tree[1]]])
             measured_at[tree[1]] = turn
             rescore(tree, scores, tree[1], volume[0])
         discarded[turn - 1] = members[tree[1]]
-        unit[tree[1], 0] = ABSENT
+        lines[0, tree[1]] = ABSENT
         rescore(tree, scores, tree[1], LEFT)
     calls[CALLS] += 1
     for position in range(size):

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from autonsga.components.hypervolume import measuring
-from autonsga.native.kernel import Indices, Matrix, Vector, kernel
-from autonsga.native.maths import bits_of, copy
+from autonsga.components.exclusive import exclusive_volume
+from autonsga.native.kernel import Counts, Indices, Matrix, Vector, helper, kernel
+from autonsga.native.maths import bits_of, larger
 from autonsga.native.ordering import build_tree, rescore
 from autonsga.native.step import Step, compiled_step
 from autonsga.parameters.declaration import Role
 
 subset = Role("subset selection")
 REFERENCE = 1.1  # on every axis, where the front spans 0 to 1
+ROUNDING = 1e-12  # more than the error of a gain that is kept up to date by subtraction
+MOST_CELLS, TIGHTENED_TURNS, CACHED_COLUMNS = 48, 200, 512
 
 
-def _normalised(points: Matrix) -> Matrix:
+def normalised(points: Matrix) -> Matrix:
     lines = np.ascontiguousarray(points.T)  # numpy reduces long lines far faster than short rows
     low = lines.min(axis=1, keepdims=True)
     return (lines - low) / np.maximum(lines.max(axis=1, keepdims=True) - low, 1e-300)
@@ -22,21 +24,24 @@ def _normalised(points: Matrix) -> Matrix:
 @subset("hypervolume")
 def greatest_hypervolume(points: Matrix, size: int) -> Indices:
     """The points of greatest hypervolume: exactly in two objectives, and greedily beyond."""
-    lines = _normalised(points)
+    lines = normalised(points)
     if len(lines) == 2:
         order = np.argsort(points[:, 0]).astype(np.uint32)
         return order[_best_staircase(REFERENCE - lines[0][order], REFERENCE - lines[1][order], size)]
     chosen = np.empty(size, np.uint32)
     own = {"scores": np.full(len(points), -np.inf), "tree": np.empty(2 * len(points), np.uint32), "chosen": chosen}
-    own |= {"points": np.ascontiguousarray(lines.T), "measured_at": np.zeros(len(points), np.uint32)}
-    compiled_step(add_greatest_gains, own | measuring(len(lines), size, REFERENCE)).run(0, 0)
+    own |= {"candidates": lines, "measured_at": np.zeros(len(points), np.uint32)}
+    if len(lines) == 3:
+        own["scores"] = -np.prod(REFERENCE - lines, axis=0) - ROUNDING
+    own |= exclusive_volume(len(lines), size, REFERENCE, most_cells=MOST_CELLS)
+    compiled_step(add_greatest_gains, own).run(0, 0)
     return chosen
 
 
 @subset("distance")
 def most_distant(points: Matrix, size: int) -> Indices:
     """The best point of each objective, then always the point farthest from those chosen (Singh et al., 2019)."""
-    lines, chosen = _normalised(points), np.empty(size, np.uint32)
+    lines, chosen = normalised(points), np.empty(size, np.uint32)
     best = list(dict.fromkeys(lines.argmin(axis=1)))[:size]
     chosen[: len(best)] = best
     own = {"lines": lines, "chosen": chosen, "nearest": np.full(len(points), np.inf), "squares": np.empty(len(points))}
@@ -115,34 +120,69 @@ def best_staircase_at_price(
     return length
 
 
+@helper
+def take_off_cells(cells: Matrix, candidates: Matrix, scores: Vector) -> None:
+    """Each candidate's gain, which is minus its score, loses what it shares with these boxes."""
+    for first in range(0, len(scores), CACHED_COLUMNS):
+        some = scores[first : first + CACHED_COLUMNS]
+        xs, ys, zs = candidates[0][first:], candidates[1][first:], candidates[2][first:]
+        for box in range(len(cells)):
+            left, front, low = cells[box, 0], cells[box, 1], cells[box, 2]
+            right, back, high = cells[box, 3], cells[box, 4], cells[box, 5]
+            for column in range(len(some)):
+                width = larger(right - larger(left, xs[column]), 0.0)
+                depth = larger(back - larger(front, ys[column]), 0.0)
+                some[column] += width * depth * larger(high - larger(low, zs[column]), 0.0)
+
+
+@helper
+def measure_gain(candidate: int, chosen: int, candidates: Matrix, point: Vector, measure: Step) -> None:
+    for objective in range(len(point)):
+        point[objective] = candidates[objective, candidate]
+    measure.run(0, chosen)
+
+
 @kernel
 def add_greatest_gains(
-    points: Matrix,
+    candidates: Matrix,
     chosen: Indices,
     scores: Vector,
     tree: Indices,
     measured_at: Indices,
     measure: Step,
-    unit: Matrix,
+    lines: Matrix,
     point: Vector,
     volume: Vector,
+    cells: Matrix,
+    filled: Counts,
 ) -> None:
-    """Lazy greedy inclusion (Chen et al., 2020): gains only shrink, so an old one is an upper bound."""
+    """Lazy greedy inclusion (Chen et al., 2020): gains only shrink, so an old one is an upper bound.
+
+    At first each choice changes most gains. In three objectives the bounds are then all tightened in one go.
+    """
     last = len(point) - 1
     build_tree(tree, scores)
     for turn in range(len(chosen)):
         while measured_at[tree[1]] != turn + 1:
-            copy(points[tree[1]], point)
-            measure.run(0, turn)
+            measure_gain(tree[1], turn, candidates, point, measure)
             measured_at[tree[1]] = turn + 1
             rescore(tree, scores, tree[1], -volume[0])
         chosen[turn] = tree[1]
-        place = turn
-        while place and unit[place - 1, last] > points[tree[1], last]:
-            copy(unit[place - 1], unit[place])
-            place -= 1
-        copy(points[tree[1]], unit[place])
+        measure_gain(tree[1], turn, candidates, point, measure)
         rescore(tree, scores, tree[1], np.inf)
+        if filled[0] and turn < TIGHTENED_TURNS:
+            for candidate in range(len(scores)):
+                scores[candidate] -= ROUNDING if measured_at[candidate] == turn + 1 else 0.0
+            take_off_cells(cells[: filled[0]], candidates, scores)
+            build_tree(tree, scores)
+        place = turn
+        while place and lines[last, place - 1] > point[last]:
+            place -= 1
+        for objective in range(len(lines)):
+            moved = lines[objective][place : turn + 1]
+            for column in range(turn - place):
+                moved[np.uint64(turn - place - column)] = moved[np.uint64(turn - place - column - 1)]
+            moved[0] = point[objective]
 
 
 @kernel
