@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from functools import cache
+from itertools import product
 
 import moocore
 import numpy as np
@@ -43,7 +44,9 @@ def gaps(problem, evaluations, ideal, nadir, best):
     table("Configuration", "Median gap", "Worst gap", "CPU seconds a run")
     for name in CONFIGURATIONS:
         started = time.process_time()
-        fronts = [autonsga.run(problem, name, seed=seed, evaluations=evaluations).objectives for seed in SEEDS]
+        fronts = [
+            autonsga.run(problem, name, seed=seed, evaluations=evaluations, quiet=True).objectives for seed in SEEDS
+        ]
         found = [1 - volume(front, ideal, nadir) / best for front in fronts]
         seconds = (time.process_time() - started) / len(SEEDS)
         row(name, f"{statistics.median(found):.3f}", f"{max(found):.3f}", f"{seconds:.2f}")
@@ -73,7 +76,9 @@ def against_pymoo(name, problem, theirs, algorithm, budgets):
 
     fronts = dict(zip(budgets, zip(*map(pymoo_fronts, SEEDS), strict=True), strict=True))
     ours = {
-        budget: [autonsga.run(problem, "auto", seed=seed, evaluations=budget // 2).objectives for seed in SEEDS]
+        budget: [
+            autonsga.run(problem, "auto", seed=seed, evaluations=budget // 2, quiet=True).objectives for seed in SEEDS
+        ]
         for budget in budgets
     }
     best = moocore.filter_dominated(np.vstack([front for runs in (*fronts.values(), *ours.values()) for front in runs]))
@@ -217,22 +222,26 @@ def speed():
             *(gx.Permutation(100), gx.OrderCrossover(), gx.InversionMutation()),
         ),
     }
-    table("Variables", "Repeats", "Ours (CPU ms)", "genoxide", "Ratio")
-    for name, (function, variables, flags, genome, crossover, mutation) in cases.items():
+    table("Variables", "Population", "Repeats", "The function alone (CPU ms)", "Ours", "genoxide", "Ratio")
+    for (name, case), size, repeats in product(cases.items(), (100, 1000), ("never", "allowed")):
+        function, variables, flags, genome, crossover, mutation = case
         problem = autonsga.Problem(function, variables, objectives=2, vectorized=True)
-        for repeats in ("never", "allowed"):
-            options = {"crossover": crossover, "mutation": mutation, "eliminate_duplicates": repeats == "never"}
-            ours, theirs = [], []
-            for seed in range(9):
-                started = time.process_time()
-                autonsga.run(problem, f"--algorithm NSGAII {flags} --repeatedDesigns {repeats}", seed=seed)
-                between = time.process_time()
-                algorithm = gx.Nsga2(genome, objectives=["minimize"] * 2, population_size=100, seed=seed, **options)
-                algorithm.run(function, evaluations=25_000, batch=True)
-                ours.append(between - started)
-                theirs.append(time.process_time() - between)
-            own, other = statistics.median(ours), statistics.median(theirs)
-            row(name, repeats, f"{own * 1e3:.1f}", f"{other * 1e3:.1f}", f"{other / own:.1f}x")
+        flags += f" --populationSize {size} --repeatedDesigns {repeats}"
+        options = {"crossover": crossover, "mutation": mutation, "eliminate_duplicates": repeats == "never"}
+        genes = generator.uniform(problem.lower, problem.upper, (size, variables.width))
+        batch, times = problem.encoding.batch(problem.decode(genes)), []
+        for seed in range(7):
+            times.append([time.process_time()])
+            for _ in range(25_000 // size):
+                function(batch)
+            times[-1].append(time.process_time())
+            autonsga.run(problem, flags, seed=seed, evaluations=25_000, quiet=True)
+            times[-1].append(time.process_time())
+            algorithm = gx.Nsga2(genome, objectives=["minimize"] * 2, population_size=size, seed=seed, **options)
+            algorithm.run(function, evaluations=25_000, batch=True)
+            times[-1].append(time.process_time())
+        medians = np.median(np.diff(times), axis=0) * 1e3
+        row(name, size, repeats, *(f"{median:.1f}" for median in medians), f"{medians[2] / medians[1]:.1f}x")
 
 
 if __name__ == "__main__":
