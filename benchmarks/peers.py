@@ -29,14 +29,16 @@ def genoxide_nsga2(genome, objectives, variables, population, seed):
     )
 
 
-def genoxide_run(name, population, evaluations):
+def genoxide_problem(name):
     from genoxide import problems
 
     family, number, variables, objectives, positions = sizes(name)
     arguments = {"ZDT": (variables,), "DTLZ": (objectives, variables)}.get(family)
-    problem = getattr(problems, f"{family.title()}{number}")(
-        *arguments or (objectives, positions, variables - positions)
-    )
+    return getattr(problems, f"{family.title()}{number}")(*arguments or (objectives, positions, variables - positions))
+
+
+def genoxide_run(name, population, evaluations):
+    problem, (_, _, variables, objectives, _) = genoxide_problem(name), sizes(name)
     return lambda seed: genoxide_nsga2(problem.genome, objectives, variables, population, seed).run(
         problem, evaluations=evaluations
     )

@@ -19,7 +19,6 @@ from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component, Real, Role
 
 GREATEST, SUM, PENALISED = range(3)
-LEAST_WEIGHT = 1e-4  # with none, a place would not tell a solution from one that it dominates
 
 
 class Aggregation(NamedTuple):
@@ -32,23 +31,28 @@ class Aggregation(NamedTuple):
 aggregation, normalisation = Role("aggregation"), Role("normalisation")
 
 
+def _positive(points: Matrix) -> Matrix:
+    """With a weight of 0, a place would not tell a solution from one that it dominates."""
+    return np.maximum(points, 0.1 / len(points))
+
+
 @aggregation("tschebyscheff", space="full")
 def tchebycheff(points: Matrix) -> Aggregation:
     """The greatest weighted distance from the ideal point, on any one objective."""
-    weights = np.maximum(points, LEAST_WEIGHT)
+    weights = _positive(points)
     return Aggregation(GREATEST, weights, 1 / weights)
 
 
 @aggregation("modifiedTschebyscheff", space="full")
 def modified_tchebycheff(points: Matrix) -> Aggregation:
     """The same, dividing by the weights, which spreads three and more objectives evenly (Li et al., 2014)."""
-    return Aggregation(GREATEST, 1 / np.maximum(points, LEAST_WEIGHT), points)
+    return Aggregation(GREATEST, 1 / _positive(points), points)
 
 
 @aggregation("weightedSum", space="full")
 def weighted_sum(points: Matrix) -> Aggregation:
     """The weighted sum. It converges fast, and finds only the convex parts of a front."""
-    return Aggregation(SUM, np.maximum(points, LEAST_WEIGHT), 1 / np.maximum(points, 1 / len(points)))
+    return Aggregation(SUM, _positive(points), 1 / _positive(points))
 
 
 @aggregation(

@@ -6,13 +6,13 @@ exp(-y / kappa) on any objective, so the powers are taken once for each solution
 
 import numpy as np
 
-from autonsga.components.geometry import LOW, SCALE, fit_frame, framed, ordered
+from autonsga.components.geometry import LOW, SCALE, fit_frame, framed
 from autonsga.components.standing import carried, is_due
 from autonsga.engine.population import GENERATIONS, LARGEST_OBJECTIVE, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import LN2, bits_of, clamp, exp2, larger, total
-from autonsga.native.ordering import LARGEST, POSITION_BITS
+from autonsga.native.ordering import LARGEST, POSITION_BITS, ordered
 from autonsga.native.step import Step
 
 LARGEST_POWER = 230.0  # keeps the loss of a feasible solution below the fitness of an infeasible one, which is its loss

@@ -5,19 +5,13 @@ import numpy as np
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, helper
 from autonsga.native.maths import bits_of, clamp, float_of
-from autonsga.native.ordering import LARGEST, POSITION_BITS
+from autonsga.native.ordering import LARGEST, POSITION_BITS, ordered
 
 # The lines of a frame, which maps each objective to (value - LOW) * SCALE.
 LOW, SCALE = range(2)
 FAR = 1e60  # where a frame puts an infeasible row. A feasible one is kept within REACH
 REACH = 1e50
 DOUBLING = 1 << 52  # what doubles a float, when it is added to its bits
-
-
-@helper
-def ordered(bits: int) -> int:
-    """Turns the bits of floats of either sign into integers of the same order, and back."""
-    return bits ^ ((bits >> 63) & LARGEST)
 
 
 @helper

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from autonsga.components.staircases import by_staircases
 from autonsga.components.strength import by_strength
 from autonsga.engine.population import BETTER, REVISED, WORSE, relate
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
-from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, WordMatrix, kernel
+from autonsga.native.ordering import are_equal
 from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Component, Role
 
@@ -25,19 +27,18 @@ def _in_python(run: Run, component: Component, ranks: Rows, changes: Counts) -> 
 ranking = Role("ranking", reads=("candidates",), writes=("ranks",), adapter=_in_python)
 NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
-SWEPT_ROWS = 5000  # from here on, moocore's sweep of three objectives beats our quadratic bit sets
+SWEPT_ROWS = 1000  # from here on, a sweep of three objectives beats the quadratic bit sets
+BATCH, MANY_FRONTS = 16, 24
 
 
 @ranking("dominance", space="paper")
 def dominance(run: Run, ranks: Rows, changes: Counts) -> Step:
     """Non-dominated sorting. A feasible solution dominates an infeasible one, and a smaller violation a larger."""
     if run.objective_count == 2:
-        sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows))
+        batch = {"seconds": np.empty(BATCH), "lows": np.empty(BATCH, np.int64)}
+        sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows), **batch)
     elif run.objective_count == 3 and run.rows >= SWEPT_ROWS:
-        import moocore
-
-        fitness, rank = run.candidates, ranks.array
-        sort = run.callback(lambda start, stop: np.copyto(rank[:stop], moocore.pareto_rank(fitness[:stop]), "unsafe"))
+        sort = by_staircases(run, ranks)
     else:
         sort = run.kernel(sort_in_many, ranks=ranks, words=np.zeros((3, run.rows), np.uint64))
     return run.kernel(rank_children, ranks=ranks, sort=sort, changes=changes)
@@ -61,14 +62,15 @@ def rank_children(
     for child in range(population_size, len(ranks)):
         relation = spare[0][:child]
         relate(fitness, child, relation)
-        own = dominated = loser = 0
-        best_dominated = len(ranks)
+        # Numbers of 32 bits fill a vector with twice as many.
+        own = dominated = loser = nothing = np.uint32(0)
+        best_dominated = beyond = np.uint32(len(ranks))
         for row in range(child):
-            rank, is_worse = np.int64(ranks[row]), relation[row] == WORSE
-            own = max(own, rank + 1 if relation[row] == BETTER else 0)  # type: ignore[assignment]
-            best_dominated = min(best_dominated, rank if is_worse else child)  # type: ignore[assignment]
-            dominated += is_worse
-            loser |= row if is_worse else 0
+            rank, is_worse = ranks[row], relation[row] == WORSE
+            own = max(own, np.uint32(rank + 1) if relation[row] == BETTER else nothing)
+            best_dominated = min(best_dominated, rank if is_worse else beyond)
+            dominated = np.uint32(dominated + is_worse)
+            loser = max(loser, np.uint32(row) if is_worse else nothing)
         ranks[child] = own
         if dominated == 1:
             ranks[loser] = max(own + 1, best_dominated)
@@ -78,31 +80,44 @@ def rank_children(
 
 
 @kernel
-def sort_in_two(ranks: Indices, fitness: Matrix, orders: IndexMatrix, tails: Vector) -> None:
-    """Sweep along the first objective, with the least second objective of each front so far (Jensen, 2003)."""
-    fronts, rank = 0, 0
+def sort_in_two(
+    ranks: Indices, fitness: Matrix, orders: IndexMatrix, tails: Vector, seconds: Vector, lows: Counts
+) -> None:
+    """Sweep along the first objective, with the least second objective of each front so far (Jensen, 2003).
+
+    Among many fronts, a batch of solutions is searched for at once, so that the searches do not wait for each other.
+    """
+    fronts = rank = 0
     last_first = last_second = np.nan
-    for position in range(len(ranks)):
-        row = orders[0, position]
-        first, second = fitness[0, row], fitness[1, row]
-        tails[np.uint64(fronts)] = np.inf
-        low, length = 0, fronts + 1
-        while length > 1:
-            half = length >> 1
-            low += half * (tails[np.uint64(low + half - 1)] <= second)
-            length -= half
-        rank = rank if (first == last_first) & (second == last_second) else low
-        ranks[row], tails[np.uint64(rank)] = rank, second
-        fronts = max(fronts, rank + 1)
-        last_first, last_second = first, second
-
-
-@helper
-def are_equal(fitness: Matrix, first: int, second: int) -> bool:
-    objective = 0
-    while objective < len(fitness) and fitness[objective, first] == fitness[objective, second]:
-        objective += 1
-    return objective == len(fitness)
+    for block in range(0, len(ranks), BATCH):
+        rows, is_batched = orders[0][block : min(block + BATCH, len(ranks))], fronts > MANY_FRONTS
+        if is_batched:
+            for turn in range(len(rows)):
+                seconds[turn], lows[turn] = fitness[1, rows[turn]], 0
+            length = fronts + 1
+            while length > 1:
+                half = length >> 1
+                for turn in range(len(rows)):
+                    lows[turn] += half * (tails[np.uint64(lows[turn] + half - 1)] <= seconds[turn])
+                length -= half
+        for turn in range(len(rows)):
+            row = rows[turn]
+            first, second = fitness[0, row], fitness[1, row]
+            tails[np.uint64(fronts)] = np.inf
+            if is_batched:
+                low = lows[turn]
+                while tails[np.uint64(low)] <= second:  # the batch's earlier solutions have lowered it
+                    low += 1
+            else:
+                low, length = 0, fronts + 1
+                while length > 1:
+                    half = length >> 1
+                    low += half * (tails[np.uint64(low + half - 1)] <= second)
+                    length -= half
+            rank = rank if (first == last_first) & (second == last_second) else low
+            ranks[row], tails[np.uint64(rank)] = rank, second
+            fronts = max(fronts, rank + 1)
+            last_first, last_second = first, second
 
 
 @kernel

@@ -98,6 +98,19 @@ def is_due(last: Counts, counters: Counts, population_size: int) -> bool:
 @helper
 def group_by_rank(order: Indices, rank: Indices, fronts: int, grouped: Indices, ends: Indices) -> None:
     """Sort `order` by rank, stably, and leave in `ends` where each front ends."""
+    if fronts <= 2:
+        # With one child at a time, all rows or all but one are usually in the first front.
+        behind = last = np.uint32(0)
+        for row in range(len(order)):
+            behind, last = np.uint32(behind + rank[row]), max(last, np.uint32(row * rank[row]))
+        if behind <= 1:
+            for position in range(len(order)):
+                grouped[position] = order[position]
+            if behind:
+                remove(grouped[: len(order)], last)
+                grouped[len(order) - 1] = last
+            ends[0], ends[1] = len(order) - behind, len(order)
+            return
     if fronts <= 3:
         # A pass for each front keeps its counter in a register.
         filled = 0
@@ -183,9 +196,15 @@ def follow_moves(
     destination: Indices,
 ) -> None:
     """Give each surviving child's rank, density and places in the orders to the row that it moves to."""
-    if stop == 1 and changes[MOVES] == 0:
+    if stop == 1:
+        only = np.uint32(population_size)
+        place = moves[PLACE, 0] if changes[MOVES] else only
+        rank[place], density[place] = rank[only], density[only]
         for axis in range(len(orders)):
-            remove(orders[axis][: population_size + 1], population_size)
+            order = orders[axis][: population_size + 1]
+            remove(order, place)
+            for position in range(population_size if changes[MOVES] else 0):
+                order[position] = place if order[position] == only else order[position]
         return
     arriving = destination[population_size : population_size + stop]
     for child in range(stop):

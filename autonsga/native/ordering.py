@@ -5,7 +5,7 @@ import numpy as np
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper
 from autonsga.native.maths import bits_of
 
-COUNTED_BLOCK = 128
+COUNTED_BLOCK, INSERTED_BUCKET = 128, 12
 DIGIT_BITS, DIGIT_VALUES = 7, 128
 POSITION_BITS, LARGEST = 2**19 - 1, 2**63 - 1
 
@@ -19,6 +19,14 @@ def precedes(fitness: Matrix, axis: int, first: int, second: int) -> bool:
         if fitness[objective, first] != fitness[objective, second]:
             return fitness[objective, first] < fitness[objective, second]
     return False
+
+
+@helper
+def are_equal(fitness: Matrix, first: int, second: int) -> bool:
+    objective = 0
+    while objective < len(fitness) and fitness[objective, first] == fitness[objective, second]:
+        objective += 1
+    return objective == len(fitness)
 
 
 @helper
@@ -79,23 +87,81 @@ def sort_block(fitness: Matrix, axis: int, first: int, result: Indices, taken: I
 
 
 @helper
+def ordered(bits: int) -> int:
+    """Turns the bits of floats of either sign into integers of the same order, and back."""
+    return bits ^ ((bits >> 63) & LARGEST)
+
+
+@helper
+def sorting_key(value: float) -> int:
+    return ordered(bits_of(value + 0.0))  # the sum makes -0 into 0
+
+
+@helper
+def share_out(values: Vector, rows: Indices, buffer: Indices, ends: Indices) -> int:
+    """Group the rows, stably, in buckets of equal width, and return how many: none if all the values are equal."""
+    low, high = LARGEST, -LARGEST
+    for position in range(len(rows)):
+        buffer[position], key = rows[position], sorting_key(values[rows[position]])
+        low, high = min(low, key), max(high, key)
+    if low == high:
+        return 0
+    width, shift = np.uint64(high) - np.uint64(low), np.uint64(0)
+    while width >> shift >= np.uint64(len(rows)):
+        shift += np.uint64(1)
+    buckets = int(np.int64(width >> shift)) + 1
+    for bucket in range(buckets):
+        ends[bucket] = 0
+    for position in range(len(rows)):
+        ends[(np.uint64(sorting_key(values[buffer[position]])) - np.uint64(low)) >> shift] += 1
+    before = 0
+    for bucket in range(buckets):
+        ends[bucket], before = before, before + ends[bucket]
+    for position in range(len(rows)):
+        own = (np.uint64(sorting_key(values[buffer[position]])) - np.uint64(low)) >> shift
+        rows[ends[own]] = buffer[position]
+        ends[own] += 1
+    return buckets
+
+
+@helper
+def sort_by_buckets(fitness: Matrix, axis: int, rows: Indices, buffer: Indices, ends: Indices, stack: Indices) -> None:
+    """Split the rows until each bucket is small or all alike, and finish by insertion."""
+    stack[0], stack[1], height = 0, len(rows), 2
+    while height:
+        height -= 2
+        first = int(np.int64(stack[height]))
+        part, buckets, tie = rows[first : stack[height + 1]], 0, -1
+        while not buckets and tie < len(fitness):
+            buckets = share_out(fitness[axis if tie < 0 else tie], part, buffer, ends)
+            tie += 1
+        begin = 0
+        for bucket in range(buckets):
+            end = int(np.int64(ends[bucket]))
+            if end - begin > INSERTED_BUCKET:
+                stack[height], stack[height + 1] = first + begin, first + end
+                height += 2
+            begin = end
+    for position in range(1, len(rows)):
+        row, place = rows[np.uint64(position)], position
+        while place > 0 and precedes(fitness, axis, row, rows[np.uint64(place - 1)]):
+            rows[np.uint64(place)] = rows[np.uint64(place - 1)]
+            place -= 1
+        rows[np.uint64(place)] = row
+
+
+@helper
 def sort_into(
     fitness: Matrix, axis: int, first: int, count: int, order: Indices, size: int, spare: IndexMatrix
 ) -> None:
-    """Add the rows `first:first + count` to the sorted `order[:size]`."""
-    newcomers, buffer = spare[0][:count], spare[1]
-    for block in range(0, count, COUNTED_BLOCK):
-        sort_block(fitness, axis, first + block, newcomers[block : block + COUNTED_BLOCK], buffer)
-    width = COUNTED_BLOCK
-    while width < count:
-        left = 0
-        while left + width < count:
-            right = newcomers[left + width : left + 2 * width]
-            for position in range(len(right)):
-                buffer[position] = right[position]
-            merge(fitness, axis, newcomers[left:], width, buffer[: len(right)])
-            left += 2 * width
-        width *= 2
+    """Add the rows `first:first + count` to the sorted `order[:size]`. Each line of `spare` needs twice their room."""
+    newcomers = spare[0][:count]
+    if count <= COUNTED_BLOCK:
+        sort_block(fitness, axis, first, newcomers, spare[1])
+    else:
+        for position in range(count):
+            newcomers[position] = first + position
+        sort_by_buckets(fitness, axis, newcomers, spare[0][count:], spare[1], spare[1][count:])
     merge(fitness, axis, order, size, newcomers)
 
 
@@ -128,9 +194,9 @@ def sort_values(values: Vector, spare: Vector, counts: Indices) -> None:
 @helper
 def remove(order: Indices, row: int) -> None:
     """Take `row` out of `order`, closing the gap."""
-    place, wanted = 0, np.uint32(row)
+    place, wanted = np.uint32(0), np.uint32(row)
     for position in range(len(order)):
-        place |= position if order[position] == wanted else 0
+        place = max(place, np.uint32(position if order[position] == wanted else 0))
     rest = order[place:]
     for position in range(len(rest) - 1):
         rest[position] = rest[position + 1]

@@ -60,9 +60,9 @@ def boundary_intersection(point, weights):
 
 
 AGGREGATES = {
-    "tschebyscheff": lambda point, weights: (point * np.maximum(weights, 1e-4)).max(),
-    "modifiedTschebyscheff": lambda point, weights: (point / np.maximum(weights, 1e-4)).max(),
-    "weightedSum": lambda point, weights: point @ np.maximum(weights, 1e-4),
+    "tschebyscheff": lambda point, weights: (point * np.maximum(weights, 0.1 / 24)).max(),
+    "modifiedTschebyscheff": lambda point, weights: (point / np.maximum(weights, 0.1 / 24)).max(),
+    "weightedSum": lambda point, weights: point @ np.maximum(weights, 0.1 / 24),
     "penaltyBoundaryIntersection": boundary_intersection,
 }
 
