@@ -34,7 +34,10 @@ def in_genoxide(make):
         import genoxide
 
         problem, (_, _, variables, objectives, _) = peers.genoxide_problem(name), peers.sizes(name)
-        common = {"objectives": ["minimize"] * objectives, "mutation": genoxide.PolynomialMutation(20, rate=1 / variables)}
+        common = {
+            "objectives": ["minimize"] * objectives,
+            "mutation": genoxide.PolynomialMutation(20, rate=1 / variables),
+        }
         return lambda seed: (
             make(genoxide, problem.genome, seed=seed, **common).run(problem, evaluations=evaluations).front_objectives
         )
@@ -194,7 +197,9 @@ def of_peer(pair, name):
 
 def of_ours(pair, name):
     configuration = Configuration(pair.preset).changed(pair.changes or {})
-    return measure(lambda seed: autonsga.run(name, configuration, seed=seed, evaluations=pair.evaluations).objectives, name)
+    return measure(
+        lambda seed: autonsga.run(name, configuration, seed=seed, evaluations=pair.evaluations).objectives, name
+    )
 
 
 def compare(pair):

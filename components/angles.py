@@ -1,7 +1,8 @@
 """RVEA's replacement (Cheng et al., 2016), for a population of constant size and objectives in any units.
 
 The paper keeps one solution for each direction that has any. Here the places that are left go to the second best of
-each, and so on. And where the paper stretches the directions to the objectives' ranges, this shrinks the objectives.
+each, and so on, and a solution's rank is the number ahead of it. So a large tournament mates the paper's population.
+Where the paper stretches the directions to the objectives' ranges, this shrinks the objectives.
 """
 
 from math import sqrt
@@ -11,7 +12,7 @@ import numpy as np
 from autonsga.common.simplex import spread
 from autonsga.components.geometry import LOW, SCALE, fit_frame, framed, nearest_direction, scale_for, span, unit_columns
 from autonsga.components.neighborhood import neighborhoods_of
-from autonsga.components.standing import carried, is_due
+from autonsga.components.standing import carried, is_due, provide_standing
 from autonsga.components.truncation import discard_least, scratch
 from autonsga.engine.population import LARGEST_OBJECTIVE, PROGRESS, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
@@ -20,7 +21,7 @@ from autonsga.native.maths import larger, power
 from autonsga.native.ordering import sort_into
 from autonsga.native.step import Step
 
-NICHE, LENGTH, ANGLE = range(3)
+NICHE, LENGTH, ANGLE, AHEAD = range(4)
 MOST_DRIFT = 0.01  # of the ideal point, as a share of the range, before the parents are placed anew out of turn
 
 
@@ -29,7 +30,9 @@ def by_penalised_distance(run: Run, rate: float, period: float) -> Step:
     directions = unit_columns(spread(objectives, size))
     nearest = directions[:, neighborhoods_of(run, directions.T, min(size, 2))[:, -1]]
     spacing = np.arccos((directions * nearest).sum(axis=0)) if size > 1 else np.ones(1)
-    own = {"known": carried(run, 3), "frame": np.full((2, objectives), np.inf), "is_stale": np.zeros(1, np.int64)}
+    own = {"known": carried(run, 4), "frame": np.full((2, objectives), np.inf), "is_stale": np.zeros(1, np.int64)}
+    provide_standing(run)
+    run.after_moves.append(run.kernel(stand_by_niche, **own))
     place = run.kernel(
         place_in_niches,
         directions=directions,
@@ -43,6 +46,7 @@ def by_penalised_distance(run: Run, rate: float, period: float) -> Step:
     return run.kernel(
         keep_best_of_niches,
         place=place,
+        weight=objectives if objectives > 2 else 1,  # as in pymoo. The paper's 2 slows the search in two objectives
         rate=rate,
         period=period,
         stage=np.array([int(run.status[PROGRESS] / period)]),
@@ -53,6 +57,13 @@ def by_penalised_distance(run: Run, rate: float, period: float) -> Step:
         **scratch(run.rows),
         **own,
     )
+
+
+@kernel
+def stand_by_niche(known: Matrix, fitness: Matrix, population_size: int, rank: Indices, density: Vector) -> None:
+    for row in range(population_size):
+        rank[row] = known[AHEAD, row]
+        density[row] = 1.0 if fitness[0, row] < LARGEST_OBJECTIVE else 1.0 / fitness[0, row]
 
 
 @helper
@@ -108,6 +119,7 @@ def place_in_niches(
 def keep_best_of_niches(
     stop: int,
     place: Step,
+    weight: float,
     rate: float,
     period: float,
     stage: Counts,
@@ -128,14 +140,14 @@ def keep_best_of_niches(
 ) -> int:
     """Discard the infeasible, then those with the most others ahead of them in their niche."""
     place.run(0, stop)
-    penalty = len(fitness) * power(status[PROGRESS], rate)
+    penalty = weight * power(status[PROGRESS], rate)
     rivals, order, discarded = lists[0], lists[1], lists[2][: stop - population_size]
     for niche in range(len(filled)):
         filled[niche] = 0
     for row in range(stop):
         is_feasible = fitness[0, row] < LARGEST_OBJECTIVE
         filled[np.uint64(known[NICHE, row])] += is_feasible
-        scores[row] = stop + 1.0 if is_feasible else 1.0 / fitness[0, row]
+        scores[row], known[AHEAD, row] = (stop + 1.0, 0) if is_feasible else (1.0 / fitness[0, row], population_size)
     count = 0
     for row in range(stop):
         rivals[np.uint64(count)] = row
@@ -148,6 +160,7 @@ def keep_best_of_niches(
         row = rivals[order[position]]
         niche = np.uint64(known[NICHE, row])
         scores[row] -= filled[niche] + position / count
+        known[AHEAD, row] = filled[niche]
         filled[niche] += 1
 
     if int(status[PROGRESS] / period) != stage[0]:
@@ -155,7 +168,7 @@ def keep_best_of_niches(
         for objective in range(len(fitness)):
             high = -np.inf
             for row in range(stop):
-                high = max(high, fitness[objective, row] if scores[row] > stop else -np.inf)  # the first of a niche
+                high = max(high, fitness[objective, row] if known[AHEAD, row] == 0 else -np.inf)
             if high > frame[LOW, objective]:
                 frame[SCALE, objective] = scale_for(high - frame[LOW, objective])
     discard_least(everyone[:stop], scores[:stop], discarded, tree)

@@ -7,7 +7,7 @@ exp(-y / kappa) on any objective, so the powers are taken once for each solution
 import numpy as np
 
 from autonsga.components.geometry import LOW, SCALE, fit_frame, framed
-from autonsga.components.standing import carried, is_due
+from autonsga.components.standing import carried, is_due, provide_standing
 from autonsga.engine.population import GENERATIONS, LARGEST_OBJECTIVE, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
@@ -21,8 +21,7 @@ LARGEST_POWER = 230.0  # keeps the loss of a feasible solution below the fitness
 def by_epsilon(run: Run, kappa: float) -> Step:
     objectives = run.objective_count
     columns = carried(run, 2 * objectives + 1)
-    run.rank = run.for_members("rank", np.zeros(run.rows, np.uint32))
-    run.density = run.for_members("density", np.zeros(run.rows))
+    provide_standing(run)
     run.after_moves.append(run.kernel(stand_by_loss, loss=columns[-1]))
     return run.kernel(
         drop_greatest_losses,

@@ -27,6 +27,7 @@ def _in_python(run: Run, component: Component, ranks: Rows, changes: Counts) -> 
 ranking = Role("ranking", reads=("candidates",), writes=("ranks",), adapter=_in_python)
 NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
+LOW_BITS, LOW_MASK = 24, 2**24 - 1
 SWEPT_ROWS = 1000  # from here on, a sweep of three objectives beats the quadratic bit sets
 BATCH, MANY_FRONTS = 16, 24
 
@@ -62,18 +63,18 @@ def rank_children(
     for child in range(population_size, len(ranks)):
         relation = spare[0][:child]
         relate(fitness, child, relation)
-        # Numbers of 32 bits fill a vector with twice as many.
-        own = dominated = loser = nothing = np.uint32(0)
-        best_dominated = beyond = np.uint32(len(ranks))
+        # Each maximum is over numbers whose high bits are all set for the wanted relation alone, which vectorises.
+        dominator = best_loser = last_loser = dominated = np.uint32(0)
         for row in range(child):
-            rank, is_worse = ranks[row], relation[row] == WORSE
-            own = max(own, np.uint32(rank + 1) if relation[row] == BETTER else nothing)
-            best_dominated = min(best_dominated, rank if is_worse else beyond)
-            dominated = np.uint32(dominated + is_worse)
-            loser = max(loser, np.uint32(row) if is_worse else nothing)
-        ranks[child] = own
+            if_better, if_worse = (relation[row] ^ WORSE) << LOW_BITS, (relation[row] ^ BETTER) << LOW_BITS
+            dominator = max(dominator, np.uint32(if_better | ranks[row]))
+            best_loser = max(best_loser, np.uint32(if_worse | (ranks[row] ^ LOW_MASK)))
+            last_loser = max(last_loser, np.uint32(if_worse | row))
+            dominated = np.uint32(dominated + (relation[row] == WORSE))
+        own = (dominator & LOW_MASK) + 1 if dominator >> LOW_BITS == BETTER | WORSE else 0
+        ranks[child], best_dominated = own, (best_loser & LOW_MASK) ^ LOW_MASK
         if dominated == 1:
-            ranks[loser] = max(own + 1, best_dominated)
+            ranks[last_loser & LOW_MASK] = max(own + 1, best_dominated)
         elif dominated and best_dominated <= own:
             sort.run(0, len(ranks))
             return

@@ -36,6 +36,11 @@ def rank_population(run: Run) -> None:
     run.after_moves.append(run.kernel(sort_population, sort=sort, changed=changed))
 
 
+def provide_standing(run: Run) -> None:
+    run.rank = run.for_members("rank", np.zeros(run.rows, np.uint32))
+    run.density = run.for_members("density", np.zeros(run.rows))
+
+
 def carried(run: Run, lines: int) -> Matrix:
     """A column of numbers for each row, which a surviving child takes to its place."""
     columns = np.zeros((lines, run.rows))
@@ -44,8 +49,7 @@ def carried(run: Run, lines: int) -> Matrix:
 
 
 def _sorting(run: Run, make_cut: Callable[..., Step], ranking: Component, density: Component, changes: Counts) -> Step:
-    run.rank = run.for_members("rank", np.zeros(run.rows, np.uint32))
-    run.density = run.for_members("density", np.zeros(run.rows))
+    provide_standing(run)
     # In two objectives, a front's order on the second is the reverse of that on the first.
     axes = 1 if run.objective_count == 2 else run.objective_count
     run.orders = np.arange(run.rows, dtype=np.uint32)[None].repeat(axes, 0)

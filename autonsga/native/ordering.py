@@ -196,7 +196,7 @@ def remove(order: Indices, row: int) -> None:
     """Take `row` out of `order`, closing the gap."""
     place, wanted = np.uint32(0), np.uint32(row)
     for position in range(len(order)):
-        place = max(place, np.uint32(position if order[position] == wanted else 0))
+        place = np.uint32(place | (position if order[position] == wanted else 0))
     rest = order[place:]
     for position in range(len(rest) - 1):
         rest[position] = rest[position + 1]

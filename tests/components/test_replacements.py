@@ -207,9 +207,11 @@ def test_rvea_keeps_the_least_penalised_distances_of_each_niche(objectives):
         lengths = np.linalg.norm(unit, axis=1)
         angles = np.arccos(np.minimum(unit @ directions.T / lengths[:, None], 1))
         niches = angles.argmin(axis=1)
-        penalised = lengths * (1 + objectives * run.status[PROGRESS] ** 2 * angles.min(axis=1) / spacing[niches])
+        penalty = (objectives if objectives > 2 else 1) * run.status[PROGRESS] ** 2
+        penalised = lengths * (1 + penalty * angles.min(axis=1) / spacing[niches])
         ahead = ((niches[:, None] == niches) & (penalised[:, None] > penalised)).sum(axis=1)
         assert as_set(run.true_objectives) == as_set(merged[np.lexsort((penalised, ahead))[:20]])
+        assert np.array_equal(run.rank[:20], ahead[cdist(run.true_objectives, merged).argmin(axis=1)])
 
 
 @pytest.mark.parametrize("objectives", [2, 3])

@@ -34,6 +34,26 @@ def test_ranks_agree_with_moocore_in_every_generation(objectives, population, of
     assert len(checked) == max(2, 200 // offspring)
 
 
+@pytest.mark.parametrize("objectives", [2, 3])
+@pytest.mark.parametrize("shape", ["skewed", "curve", "chain"])
+def test_large_populations_of_awkward_shapes_are_ranked_rightly(objectives, shape):
+    generator, checked = np.random.default_rng(8), []
+    along = generator.random((2400, 1))
+    points = {
+        "skewed": generator.choice([-1, -0.0, 0, 1], (2400, objectives))
+        * 10 ** generator.uniform(-99, 99, along.shape),
+        "curve": along * np.array([1, 1, -1][-objectives:]),
+        "chain": along * np.ones(objectives),
+    }[shape]
+
+    def selection(pool, objectives, rank):
+        checked.append(np.array_equal(rank[:800], moocore.pareto_rank(objectives + 0.0)))
+        pool[:] = 0
+
+    outcome(points, 800, 800, selection=selection)
+    assert checked == [True, True]
+
+
 def test_infeasible_solutions_rank_after_feasible_ones_by_their_violation():
     rows = iter(
         [([5, 5], [0]), ([0, 0], [2]), ([9, 9], [1e-12]), ([6, 6], [-1]), ([np.nan, 0], [0]), ([1, 1], [2])] * 2
