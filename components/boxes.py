@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from autonsga.common.dominance import non_dominated
 from autonsga.components.exclusive import lowest_bit
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import larger
@@ -65,13 +64,6 @@ def _nodes(groups: Matrix) -> Matrix:
     nodes = np.full((len(groups), groups.shape[2], FAN), np.inf)
     nodes[:, :, : groups.shape[1]] = groups.transpose(0, 2, 1)
     return nodes
-
-
-def is_on_front(points: Matrix) -> NDArray[np.bool_]:
-    """As `non_dominated`, which is the quicker in two objectives."""
-    if points.shape[1] == 2 or len(points) <= FAN:
-        return non_dominated(points)
-    return ~Boxes(points).dominate(points, are_own=True)
 
 
 @helper

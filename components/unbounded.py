@@ -7,8 +7,10 @@ that nothing which they dominate is ever returned.
 import numpy as np
 from numpy.typing import NDArray
 
+from autonsga.common.dominance import non_dominated
 from autonsga.components.bounded import solutions_of, store_design
-from autonsga.components.boxes import Boxes, is_on_front, neighbourly_order
+from autonsga.components.boxes import Boxes, neighbourly_order
+from autonsga.components.sieve import Sieve
 from autonsga.components.subset import normalised
 from autonsga.engine.evolution import Solutions
 from autonsga.engine.population import LARGEST_OBJECTIVE
@@ -17,13 +19,13 @@ from autonsga.native.kernel import Counts, Indices, Matrix, kernel
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component
 
-LOG_ROWS = 4096
+LOG_ROWS, FEW_POINTS = 4096, 32
 FRONT_VALUES = 12_000_000  # of the designs in the front. The backlog and a copy of each come on top
 # Up to this many objectives dominance is common and cheap to find. Beyond, it is rare and dear.
 FEW_OBJECTIVES = 5
 MOST_IN_FEW, MOST_IN_MANY, LEAST_CAPACITY = 2**18, 2**15, 256
 SHORTLIST = 2000  # of a thinned front, for the subset selection. It is at least four times the result
-MOST_IN_A_TREE = 2**17
+MOST_IN_AN_INDEX = 2**17
 
 
 class Log:
@@ -41,7 +43,7 @@ class Log:
         self.noted, self.stored = np.zeros(1, np.int64), 0  # rows of the buffer, and how many of those `parts` has
         self.parts: list[tuple[Matrix, Matrix]] = []
         self.backlog = self.settled = 0
-        self.witnesses: list[Boxes] = []
+        self.witnesses: list[Boxes | Sieve] = []
 
     def flush(self, start: int, stop: int) -> None:
         self._store()
@@ -91,15 +93,26 @@ class Log:
 
     def _is_refuted(self, points: Matrix) -> NDArray[np.bool_]:
         is_refuted = np.zeros(len(points), bool)
-        for boxes in reversed(self.witnesses):
-            is_refuted[~is_refuted] = boxes.dominate(points[~is_refuted])
+        for index in reversed(self.witnesses):
+            is_refuted[~is_refuted] = index.dominate(points[~is_refuted])
         return is_refuted
 
     def _add_witnesses(self, points: Matrix) -> None:
-        """Trees of like size are joined, since a few large ones answer sooner than many small ones."""
-        while self.witnesses and self.witnesses[-1].count < min(2 * len(points), MOST_IN_A_TREE - len(points)):
+        """Indexes of like size are joined, since a few large ones answer sooner than many small ones."""
+        while self.witnesses and self.witnesses[-1].count < min(2 * len(points), MOST_IN_AN_INDEX - len(points)):
             points = np.concatenate([self.witnesses.pop().points(), points])
-        self.witnesses.append(Boxes(points))
+        self.witnesses.append(indexed(points))
+
+
+def indexed(points: Matrix) -> Boxes | Sieve:
+    return Boxes(points) if points.shape[1] <= FEW_OBJECTIVES else Sieve(points)
+
+
+def is_on_front(points: Matrix) -> NDArray[np.bool_]:
+    """As `non_dominated`, which is the quicker only in two objectives or for a few points."""
+    if points.shape[1] == 2 or len(points) <= FEW_POINTS:
+        return non_dominated(points)
+    return ~indexed(points).dominate(points, are_own=True)
 
 
 def thin(points: Matrix, size: int) -> NDArray[np.bool_]:

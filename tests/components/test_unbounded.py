@@ -6,8 +6,10 @@ from oracles import as_set, on_sphere
 import autonsga
 from autonsga.components import unbounded
 from autonsga.components.archive import hypervolume_archive, unbounded_archive
-from autonsga.components.boxes import Boxes, is_on_front
+from autonsga.components.boxes import Boxes
+from autonsga.components.sieve import Sieve
 from autonsga.components.subset import greatest_hypervolume
+from autonsga.components.unbounded import is_on_front
 
 
 def shell(count, objectives, depth=0.02):
@@ -17,18 +19,20 @@ def shell(count, objectives, depth=0.02):
 
 @pytest.mark.parametrize("objectives", [2, 3, 4, 7, 15])
 @pytest.mark.parametrize("count", [1, 2, 32, 33, 1024, 1025, 3000])
-def test_the_tree_finds_what_is_dominated(count, objectives):
+@pytest.mark.parametrize("index", [Boxes, Sieve])
+def test_an_index_finds_what_is_dominated(index, count, objectives):
     points = shell(2 * count, objectives, depth=1) - 0.5
     points[::2] = points[::2].round(1)  # ties and repeats
     own, others = points[:count], np.vstack([points[count:][:200], points[:20]])
     expected = [((own <= other).all(axis=1) & (own < other).any(axis=1)).any() for other in others]
-    assert Boxes(own).dominate(others).tolist() == expected
-    assert np.array_equal(Boxes(own).points(), own)
+    assert index(own).dominate(others).tolist() == expected
+    assert np.array_equal(index(own).points(), own)
     assert np.array_equal(is_on_front(points), moocore.is_nondominated(points))
 
 
-def test_the_tree_may_have_four_levels():
-    points = shell(40_000, 3)
+@pytest.mark.parametrize(("count", "objectives"), [(40_000, 3), (9000, 6)])
+def test_a_tree_of_four_levels_and_a_sieve_of_two_blocks(count, objectives):
+    points = shell(count, objectives, depth=0.1)
     assert np.array_equal(is_on_front(points), moocore.is_nondominated(points))
 
 
