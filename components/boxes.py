@@ -54,10 +54,11 @@ class Boxes:
     def dominate(self, points: Matrix, are_own: bool = False) -> NDArray[np.bool_]:
         """Which points are dominated. If they `are_own`, so are those that equal an earlier one."""
         order = self.rows.ravel() if are_own else np.arange(len(points), dtype=np.uint32)
-        own = {"points": np.ascontiguousarray(points), "order": order, "dominated": np.zeros(len(points), np.uint32)}
+        dominated = np.zeros(len(points), np.uint32)
+        own = {"points": np.ascontiguousarray(points), "order": order, "dominated": dominated}
         own |= {"waiting": np.empty(8 * FAN, np.int64), "excess": np.empty(FAN)}
         compiled_step(find_dominated, self.arrays | own | {"are_own": are_own}).run(0, 0)
-        return own["dominated"] > 0
+        return dominated > 0
 
 
 def _nodes(groups: Matrix) -> Matrix:

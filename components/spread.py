@@ -23,7 +23,8 @@ LEAST_DISTANCE = 1e-100
 def spread_deviation(run: Run, rows: int, **store: Any) -> Step:
     """A step that sets each member's density to the reciprocal of its deviation, and that of the ends to infinity."""
     objectives = run.objective_count
-    own = {"box": np.zeros((2, objectives)), "unit": np.zeros((objectives, rows)), "known": np.zeros((7, rows))}
+    own: dict[str, Any] = {"box": np.zeros((2, objectives)), "unit": np.zeros((objectives, rows))}
+    own["known"] = np.zeros((SIGNATURE + 1, rows))
     own |= {"states": np.zeros(rows, np.uint32), "distances": np.empty(rows), "nearest": np.empty(objectives)}
     return run.kernel(estimate_spread, **own, **store)
 
