@@ -50,7 +50,7 @@ def moead_in_genoxide(differential):
         # Its Tchebycheff function multiplies by the weights, so these are the preset's subproblems.
         weights = spread(len(common["objectives"]), SIZE)
         if weights.shape[1] > 2:
-            weights = 1 / np.maximum(weights, 0.1 / SIZE)
+            weights = 1 / np.maximum(weights, 0.001)
             weights /= weights.sum(axis=1, keepdims=True)
         crossover = (
             genoxide.DifferentialEvolutionCrossover(repair="random")

@@ -29,30 +29,31 @@ class Aggregation(NamedTuple):
 
 
 aggregation, normalisation = Role("aggregation"), Role("normalisation")
+LEAST_WEIGHT = Real(
+    "leastWeight",
+    default=1e-4,
+    valid=(1e-12, 1),
+    help="Smaller weights count as this, so that a place tells a solution from one that it dominates",
+)
 
 
-def _positive(points: Matrix) -> Matrix:
-    """With a weight of 0, a place would not tell a solution from one that it dominates."""
-    return np.maximum(points, 0.1 / len(points))
-
-
-@aggregation("tschebyscheff", space="full")
-def tchebycheff(points: Matrix) -> Aggregation:
+@aggregation("tschebyscheff", space="full", least=LEAST_WEIGHT)
+def tchebycheff(points: Matrix, least: float) -> Aggregation:
     """The greatest weighted distance from the ideal point, on any one objective."""
-    weights = _positive(points)
+    weights = np.maximum(points, least)
     return Aggregation(GREATEST, weights, 1 / weights)
 
 
-@aggregation("modifiedTschebyscheff", space="full")
-def modified_tchebycheff(points: Matrix) -> Aggregation:
+@aggregation("modifiedTschebyscheff", space="full", least=LEAST_WEIGHT)
+def modified_tchebycheff(points: Matrix, least: float) -> Aggregation:
     """The same, dividing by the weights, which spreads three and more objectives evenly (Li et al., 2014)."""
-    return Aggregation(GREATEST, 1 / _positive(points), points)
+    return Aggregation(GREATEST, 1 / np.maximum(points, least), points)
 
 
-@aggregation("weightedSum", space="full")
-def weighted_sum(points: Matrix) -> Aggregation:
+@aggregation("weightedSum", space="full", least=LEAST_WEIGHT)
+def weighted_sum(points: Matrix, least: float) -> Aggregation:
     """The weighted sum. It converges fast, and finds only the convex parts of a front."""
-    return Aggregation(SUM, _positive(points), 1 / _positive(points))
+    return Aggregation(SUM, np.maximum(points, least), 1 / np.maximum(points, 1 / len(points)))
 
 
 @aggregation(

@@ -60,9 +60,9 @@ def boundary_intersection(point, weights):
 
 
 AGGREGATES = {
-    "tschebyscheff": lambda point, weights: (point * np.maximum(weights, 0.1 / 24)).max(),
-    "modifiedTschebyscheff": lambda point, weights: (point / np.maximum(weights, 0.1 / 24)).max(),
-    "weightedSum": lambda point, weights: point @ np.maximum(weights, 0.1 / 24),
+    "tschebyscheff": lambda point, weights: (point * np.maximum(weights, 0.001)).max(),
+    "modifiedTschebyscheff": lambda point, weights: (point / np.maximum(weights, 0.001)).max(),
+    "weightedSum": lambda point, weights: point @ np.maximum(weights, 0.001),
     "penaltyBoundaryIntersection": boundary_intersection,
 }
 
