@@ -158,10 +158,10 @@ def keep_best_of_niches(
         filled[niche] = 0
     for position in range(count):
         row = rivals[order[position]]
-        niche = np.uint64(known[NICHE, row])
-        scores[row] -= filled[niche] + position / count
-        known[AHEAD, row] = filled[niche]
-        filled[niche] += 1
+        own = np.uint64(known[NICHE, row])
+        scores[row] -= filled[own] + position / count
+        known[AHEAD, row] = filled[own]
+        filled[own] += 1
 
     if int(status[PROGRESS] / period) != stage[0]:
         stage[0], is_stale[0] = int(status[PROGRESS] / period), 1

@@ -28,7 +28,7 @@ def step_before(store: Counts, stair: Indices, step: int) -> int:
     low, length = int(np.int64(stair[BEGIN])), int(np.int64(stair[LENGTH]))
     while length > 1:
         half = length >> 1
-        low += half & -np.int64(store[np.uint64(low + half)] < step)
+        low += half & -np.int64(store[np.uint64(low + half)] < step)  # type: ignore[assignment]
         length -= half
     return low
 

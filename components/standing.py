@@ -111,7 +111,7 @@ def group_by_rank(order: Indices, rank: Indices, fronts: int, grouped: Indices, 
             for position in range(len(order)):
                 grouped[position] = order[position]
             if behind:
-                remove(grouped[: len(order)], last)
+                remove(grouped[: len(order)], last)  # type: ignore[arg-type]
                 grouped[len(order) - 1] = last
             ends[0], ends[1] = len(order) - behind, len(order)
             return
@@ -206,7 +206,7 @@ def follow_moves(
         rank[place], density[place] = rank[only], density[only]
         for axis in range(len(orders)):
             order = orders[axis][: population_size + 1]
-            remove(order, place)
+            remove(order, place)  # type: ignore[arg-type]
             for position in range(population_size if changes[MOVES] else 0):
                 order[position] = place if order[position] == only else order[position]
         return
