@@ -9,15 +9,16 @@ demo: install
 	$(BIN)/autonsga tune --problem examples/beam.py:problem --evaluations 2000 --budget 1000 --out demo-tuning --overwrite
 
 test: .venv/with-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 docs: install
-	$(BIN)/python -m autonsga.algorithms.catalogue > docs/parameters.md
+	$(BIN)/python -m autonsga.cli.listing > docs/parameters.md
 
 benchmark: .venv/with-benchmark
 	$(BIN)/python benchmarks/speed.py

@@ -40,7 +40,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("components", "indicators", "metamodel"):
+    if name in ("components", "indicators", "metamodel", "variables"):
         return import_module(f"autonsga.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'autonsga' has no attribute {name!r}")

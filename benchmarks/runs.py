@@ -11,7 +11,7 @@ from pymoo.core.problem import Problem as PymooProblem
 
 import autonsga
 from autonsga.algorithms.spaces import generate
-from autonsga.components.workspace import Workspace
+from autonsga.engine.state import Run
 from autonsga.problems.names import resolve_one
 
 USUAL = ["ZDT1", "DTLZ2", "DTLZ2:m=3", "WFG4"]
@@ -45,9 +45,9 @@ def ours(problem, configuration="nsga2", evaluations=25_000):
 
 def objective_alone(name, evaluations):
     problem, rows = resolve_one(name), 100
-    run = Workspace(problem, rows, rows, 1)
-    run["children"][:] = np.random.default_rng(1).uniform(problem.lower, problem.upper, (rows, len(problem.lower)))
-    step = problem.evaluation_step(run)
+    run = Run(problem, rows, rows, 1)
+    run.children[:] = np.random.default_rng(1).uniform(problem.lower, problem.upper, (rows, len(problem.lower)))
+    step = problem.evaluation_step(run.worktable())
     return lambda seed: [step.run(0, rows) for _ in range(evaluations // rows)]
 
 

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from copy import copy
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,8 @@ from autonsga.algorithms.families import ALGORITHM
 from autonsga.algorithms.template import EvolutionaryAlgorithm
 from autonsga.common.errors import UserError, find, unknown
 from autonsga.components.swarm import LEADER_ARCHIVE
-from autonsga.files.flags import pairs as pairs
 from autonsga.files.flags import parse_flags, read_flags
-from autonsga.parameters.declaration import ROLES, Choice, Component, Parameter, Value, walk
+from autonsga.parameters.declaration import Choice, Component, Parameter, Role, Value, walk
 from autonsga.parameters.situation import Situation
 
 PRESETS = Path(__file__).parent.parent / "scenarios" / "presets"
@@ -28,16 +28,21 @@ def presets() -> dict[str, str]:
 
 def parameters() -> dict[str, Parameter]:
     """Every parameter, under each spelling of its flag in lower case."""
-    return _parameters(tuple(declaration for role in ROLES.values() for declaration in role.declarations.values()))
+    return _parameters(Role.revision)
 
 
 @cache
-def _parameters(declarations: object) -> dict[str, Parameter]:
+def _parameters(revision: int) -> dict[str, Parameter]:
     known: dict[str, Parameter] = {}
     for parameter in walk(ALGORITHM):
         for spelling in (parameter.flag, *parameter.aliases):
             known.setdefault(spelling.lower(), parameter)
     return known
+
+
+@cache
+def _implied(revision: int) -> list[Choice]:
+    return [one for one in parameters().values() if isinstance(one, Choice) and one.implied]
 
 
 def parameter_named(flag: str, other_options: Sequence[str] = ()) -> Parameter:
@@ -64,9 +69,9 @@ class Configuration(Mapping[str, Value]):
         elif not isinstance(given, str | os.PathLike):
             raise UserError(f"{given!r} is no configuration. Give a preset, a file, a string of flags or a mapping.")
         elif (text := os.fspath(given)).lstrip().startswith("--"):
-            self._set(parse_flags(text, _spellings()))
+            self._values = _parsed(text, Role.revision)._values
         elif text.lower() in presets():
-            self._values = _preset(text.lower())._values
+            self._values = _parsed(presets()[text.lower()], 0)._values
         elif os.path.exists(text) or "." in text or os.sep in text:
             self._read(text)
         else:
@@ -84,8 +89,8 @@ class Configuration(Mapping[str, Value]):
         for flag, value in flags:
             parameter = parameter_named(str(flag), other_options)
             changes[parameter.flag] = parameter.parse(value)
-        for choice in parameters().values():
-            if isinstance(choice, Choice) and choice.implied and choice.flag not in changes:
+        for choice in _implied(Role.revision):
+            if choice.flag not in changes:
                 named = {
                     child.flag: name
                     for name, declaration in choice.role.declarations.items()
@@ -120,27 +125,20 @@ class Configuration(Mapping[str, Value]):
 
     def active(self) -> dict[str, Value]:
         """The value of every flag that has an effect, defaults included."""
-        values: dict[str, Value] = {}
-        self._resolve(ALGORITHM, values)
-        return values | self._values if self.is_auto else values
+        return self._tree().active | (self._values if self.is_auto else {})
 
     def idle(self) -> list[str]:
         """The given flags that have no effect, because their component is not selected."""
         active = self.active()
         return [flag for flag in self._values if flag not in active]
 
-    def _resolve(self, parameter: Parameter, values: dict[str, Value]) -> Any:
-        value = values[parameter.flag] = self._values.get(parameter.flag, parameter.default)
-        if not isinstance(parameter, Choice):
-            return value
-        declaration = parameter.role.declarations[str(value)]
-        settings = {name: self._resolve(child, values) for name, child in declaration.parameters.items()}
-        return Component(parameter.role, declaration.function, settings)
+    def _tree(self) -> "_Tree":
+        return _tree(tuple(self._values.items()), Role.revision)
 
     def algorithm(self, **others: Any) -> EvolutionaryAlgorithm:
         """The template, assembled. `others` are further arguments of `EvolutionaryAlgorithm`."""
-        root = self._resolve(ALGORITHM, {})
-        return EvolutionaryAlgorithm(**root.function(**root.settings) | others)
+        tree = self._tree()
+        return EvolutionaryAlgorithm(**tree.arguments | others) if others else copy(tree.algorithm)
 
     def __getitem__(self, flag: str) -> Value:
         return self._values[flag]
@@ -168,6 +166,36 @@ class Configuration(Mapping[str, Value]):
         return f"Configuration({str(self)!r})"
 
 
-@cache
-def _preset(name: str) -> Configuration:
-    return Configuration(dict(parse_flags(presets()[name], _spellings())))
+class _Tree:
+    """The components that some values select. Working them out takes longer than a short run, so they are cached."""
+
+    def __init__(self, given: dict[str, Value]) -> None:
+        self._given = given
+        self.active: dict[str, Value] = {}
+        self._root = self._resolve(ALGORITHM)
+
+    def _resolve(self, parameter: Parameter) -> Any:
+        value = self.active[parameter.flag] = self._given.get(parameter.flag, parameter.default)
+        if not isinstance(parameter, Choice):
+            return value
+        declaration = parameter.role.declarations[str(value)]
+        settings = {name: self._resolve(child) for name, child in declaration.parameters.items()}
+        return Component(parameter.role, declaration.function, settings)
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return self._root.function(**self._root.settings)
+
+    @cached_property
+    def algorithm(self) -> EvolutionaryAlgorithm:
+        return EvolutionaryAlgorithm(**self.arguments)
+
+
+@lru_cache(maxsize=1024)
+def _tree(values: tuple[tuple[str, Value], ...], revision: int) -> _Tree:
+    return _Tree(dict(values))
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, revision: int) -> Configuration:
+    return Configuration(dict(parse_flags(text, _spellings())))

@@ -28,5 +28,5 @@ def pack(payload: Any) -> bytes:
 def unpack(parcel: bytes) -> Any:
     declarations, payload = cloudpickle.loads(parcel)
     for declaration in declarations:
-        declaration.role.declarations[declaration.name] = declaration
+        declaration.role.add(declaration)
     return payload

@@ -32,7 +32,7 @@ def list_known(
     kind: Annotated[str, Argument(metavar="problems|presets|components|scenarios")], plugins: Plugins = None
 ) -> None:
     """List the problems, presets, components or scenarios."""
-    from autonsga.algorithms.catalogue import LISTS
+    from autonsga.cli.listing import LISTS
 
     load(plugins)
     show(*LISTS[find("list", kind, LISTS)]())

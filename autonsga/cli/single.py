@@ -22,7 +22,7 @@ class RunCommand(TyperCommand):
     """Its help also lists the algorithm's flags, which come from the components' declarations."""
 
     def format_epilog(self, context: Any, formatter: Any) -> None:
-        from autonsga.algorithms.catalogue import flag_rows
+        from autonsga.cli.listing import flag_rows
 
         with formatter.section("The algorithm's flags"):
             formatter.write_dl(

@@ -4,11 +4,10 @@ from itertools import combinations
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autonsga.native.kernel import Matrix
 
-
-def lattice(objectives: int, most: int) -> Matrix:
+def lattice(objectives: int, most: int) -> NDArray[np.float64]:
     """The finest lattice of Das and Dennis (1998) that has at most `most` points, or else the corners."""
     if objectives == 2:
         shares = np.linspace(0, 1, max(most, 2))
@@ -21,7 +20,7 @@ def lattice(objectives: int, most: int) -> Matrix:
     return (np.diff(bars, axis=1, prepend=-1, append=slots) - 1) / divisions
 
 
-def spread(objectives: int, count: int) -> Matrix:
+def spread(objectives: int, count: int) -> NDArray[np.float64]:
     """Exactly `count` points: the finest lattice that fits, and the points of a finer one that fall in its gaps."""
     if count < objectives:
         groups = np.arange(objectives) % count == np.arange(count)[:, None]

@@ -98,6 +98,7 @@ class Run:
         self.constraint_count = max(problem.constraint_count, least_constraints)
         self.rng, self.counters = seeded(seed), np.zeros(RESTART + 1, np.int64)
         self.status, self.constraint_weights = np.array([0.0, 0.0, np.inf]), np.ones(self.constraint_count)
+        self.idle, self.declining = compiled_step(pass_through, {}), compiled_step(decline, {})
         self.errors: list[BaseException] = []
         self.memory, self._prefix = {}, ""
         self._members: dict[str, Any] = {}
@@ -124,8 +125,7 @@ class Run:
         )
         self.work, self.sites = np.empty((WORK_LINES, values + 8)), np.empty(max(values + 8, DIGIT_VALUES), np.uint32)
         self.spare: IndexMatrix = np.empty((2, 2 * self.rows), np.uint32)
-        self.idle = compiled_step(pass_through, {})
-        self.declining, self.front = compiled_step(decline, {}), None
+        self.front = None
         self.learning: list[Step] = []  # run on each generation's children, before any survivor moves
 
     def _allocate_population(self) -> None:

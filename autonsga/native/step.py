@@ -13,7 +13,7 @@ from autonsga.native import library
 from autonsga.native.kernel import ARGUMENT_SLOTS, HEADER_SLOTS
 
 Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-
+_from_buffer = ctypes.c_char.from_buffer
 
 # Steps whose code is not loaded yet. All that a run needs is then compiled in one go, before any of it runs.
 _unlinked: list[tuple[Any, Callable[..., Any]]] = []
@@ -37,6 +37,8 @@ class Rows(NamedTuple):
 
 class Step:
     """Runs on the rows `start:stop` and returns a count. It keeps alive the memory that its slots point to."""
+
+    __slots__ = ("address", "owned", "slots")
 
     def __init__(self, slots: "ctypes.Array[ctypes.c_int64]", owned: object) -> None:
         self.slots = slots
@@ -72,22 +74,21 @@ def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) ->
     """Bind a kernel to the resources that its arguments name."""
     packer, arguments = _layout(function)
     values: list[Any] = [library.known_address(function), 0, 0]
-    owned = []
-    for name, kind in arguments:
-        value = resources[name]
-        owned.append(value)
+    owned = [resources[name] for name, _ in arguments]
+    for (name, kind), value in zip(arguments, owned, strict=True):
         if kind is Step:
             values += (value.address, 0, 0, 0)
-        elif type(kind) is tuple:
+        elif kind is int or kind is float:
+            values += (value, 0, 0, 0)
+        else:
             cut = type(value) is Rows
-            array = value.array if cut else value
-            if (array.dtype, array.ndim) != kind:
+            array = value[0] if cut else value
+            shape = array.shape
+            if len(shape) != kind[1] or array.dtype != kind[0]:
                 raise TypeError(f"{function.__name__} takes {name} as {kind}, not as {array.dtype, array.ndim}")
             # from_buffer refuses an array that is not contiguous, and is quicker than array.ctypes.
-            address = ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
-            values += (address, len(array), array.shape[1] if array.ndim == 2 else 1, cut)
-        else:
-            values += (value, 0, 0, 0)
+            address = ctypes.addressof(_from_buffer(array)) if shape[0] and shape[-1] else 0
+            values += (address, shape[0], shape[1] if kind[1] == 2 else 1, cut)
     slots = (ctypes.c_int64 * len(values)).from_buffer_copy(packer.pack(*values))
     if not slots[0]:
         _unlinked.append((slots, function))

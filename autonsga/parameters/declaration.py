@@ -178,6 +178,8 @@ class Role:
     `adapter` makes a step of a Python function. A role without one takes only compiled components.
     """
 
+    revision = 0  # counts the declarations of all roles, so that what follows from them can be cached
+
     def __init__(
         self,
         name: str,
@@ -207,10 +209,14 @@ class Role:
             declaration = Declaration(self, name, function, parameters, space, suits)
             if declaration.is_foreign:
                 self._check_names(declaration)
-            self.declarations[name] = declaration
+            self.add(declaration)
             return declaration
 
         return declare
+
+    def add(self, declaration: Declaration) -> None:
+        self.declarations[declaration.name] = declaration
+        Role.revision += 1
 
     def _check_names(self, new: Declaration) -> None:
         """A parameter must not hide part of the run's state, an option, or another component's different flag."""

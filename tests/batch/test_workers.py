@@ -39,7 +39,7 @@ def test_a_dead_worker_is_explained_and_replaced(death, message):
 
 
 def test_a_crash_of_the_engine_is_not_blamed_on_the_function():
-    stack = f'File "{PACKAGE}/native/step.py", line 1 in run\nFile "/work/model.py", line 9 in main\n'
+    stack = f'File "{PACKAGE}/native/step.py", line 1 in run\nFile "/project/model.py", line 9 in main\n'
     assert "inside autonsga (SIGSEGV), and not in your function" in cause_of_death(-signal.SIGSEGV, stack)
 
 
