@@ -193,7 +193,7 @@ class Run:
             )
 
     @cached_property
-    def generator(self) -> np.random.Generator:
+    def generator(self) -> "np.random.Generator":
         return self.keep("generator", lambda: np.random.default_rng(self.seed))
 
     def worktable(self) -> Worktable:

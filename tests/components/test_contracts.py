@@ -40,8 +40,7 @@ def check_run(configuration, objectives, evaluations, seed=1):
         values = (first - np.linspace(0, 1, objectives)) ** 2 + np.sin(other * np.arange(1, objectives + 1)) / 9
         return np.where(other > 4.5, np.nan, values), 0.1 - first
 
-    problem = autonsga.Problem(function, BOUNDS, constraints=1, vectorized=True)
-    seen.clear()
+    problem = autonsga.Problem(function, BOUNDS, objectives=objectives, constraints=1, vectorized=True)
     result = (
         configuration.for_run(problem.situation(evaluations))
         .algorithm()
