@@ -60,7 +60,8 @@ def flags_for(situation: Situation) -> str:
     flags: dict[str, Any] = _flags_of(entry_for(situation)) | {"populationSize": POINTS}
     flags["repeatedDesigns"] = "allowed" if situation.noisy else "never"
     if situation.equalities:
-        flags["equalityRepair"] = "model"
+        # Almost nothing is feasible by chance, so children are moved onto the equalities and near misses may breed.
+        flags |= {"equalityRepair": "model", "constraintHandling": "secondPopulation"}
     if situation.evaluations:
         affordable = max(int(FIRST_POPULATION_SHARE * situation.evaluations), 2)
         for size in ("populationSizeWithArchive", "offspringPopulationSize"):

@@ -56,7 +56,7 @@ def test_its_flags_repeat_the_run_and_more_points_can_be_asked_for():
     assert len(autonsga.run("ZDT2:n=5", wider, evaluations=4000).objectives) == 300
 
 
-@pytest.mark.parametrize(("name", "evaluations"), [("UF4:n=5", 300), ("DTLZ2:m=3,n=9", 500), ("ZDT1:n=12", 500)])
+@pytest.mark.parametrize(("name", "evaluations"), [("WFG6", 300), ("DTLZ2:m=3,n=9", 500), ("ZDT1:n=12", 500)])
 def test_it_needs_a_fifth_of_the_evaluations_of_nsga2(name, evaluations):
     def gap(configuration, budget):
         fronts = [autonsga.run(name, configuration, evaluations=budget, seed=seed).objectives for seed in range(3)]

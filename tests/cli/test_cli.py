@@ -101,21 +101,20 @@ def test_quick_commands_import_no_heavy_library(arguments):
 
 def test_a_read_only_copy_with_an_edited_kernel_compiles_once_for_many_runners(tmp_path):
     shutil.copytree(ROOT / "autonsga", tmp_path / "autonsga", ignore=shutil.ignore_patterns("__pycache__"))
-    source = tmp_path / "autonsga" / "problems" / "zdt.py"
-    source.write_text(source.read_text().replace("first, distance - drop", "first, distance - drop + 9"))
+    source = tmp_path / "autonsga" / "problems" / "benchmarks" / "zdt.py"
+    source.write_text(source.read_text().replace("first, distance - drop", f"first, distance - drop + 9  # {tmp_path}"))
     subprocess.run(["chmod", "-R", "a-w", tmp_path / "autonsga"], check=True)
     # The cache starts with the engine of the unedited sources, which must not be used.
     cache = tmp_path / "cache"
-    cache.mkdir()
-    for engine in autonsga.common.system.cache_folder().glob("engine-*.bin"):
-        shutil.copy(engine, cache)
-    before = len(list(cache.glob("engine-*.bin")))
+    runner(1, 1, 1, "ZDT1")
+    shutil.copytree(autonsga.common.system.cache_folder() / "kernels", cache / "kernels")
+    before = len(list(cache.glob("kernels/*.bin")))
     environment = {"PYTHONPATH": str(tmp_path), "AUTONSGA_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
     with ThreadPoolExecutor(6) as threads:
         runs = list(threads.map(lambda seed: runner(1, 1, seed, "ZDT1", **environment), range(6)))
     subprocess.run(["chmod", "-R", "u+w", tmp_path / "autonsga"], check=True)
     assert {(done.stdout, done.stderr) for done in runs} == {("1.0\n", "")}
-    assert len(list(cache.glob("engine-*.bin"))) == before + 1
+    assert len(list(cache.glob("kernels/*.bin"))) == before + 1
 
 
 @pytest.mark.parametrize(

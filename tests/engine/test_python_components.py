@@ -114,7 +114,7 @@ def test_a_parameter_cannot_take_a_name_that_has_a_meaning(parameters):
 
 
 def test_an_assembly_that_lacks_something_is_refused():
-    with pytest.raises(UserError, match="needs `orders`"):
-        EvolutionaryAlgorithm(replacement="parentAgainstChild", selection=lambda run: run.need("orders", "it")).run(
+    with pytest.raises(UserError, match="needs `leaders`"):
+        EvolutionaryAlgorithm(replacement="parentAgainstChild", selection=lambda run: run.need("leaders", "it")).run(
             "ZDT1"
         )

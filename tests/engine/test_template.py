@@ -85,7 +85,7 @@ def test_the_observer_sees_each_generation_and_changes_nothing():
     assert np.array_equal(watched.objectives, autonsga.run("WFG4", "robust", evaluations=1000).objectives)
     assert np.array_equal(seen[-1].objectives, watched.objectives)
     seen.clear()
-    autonsga.run("WFG4", evaluations=450, observer=lambda now: seen.append(now.evaluations))
+    autonsga.run("WFG4", "nsga2", evaluations=450, observer=lambda now: seen.append(now.evaluations))
     assert seen == [100, 200, 300, 400, 450]
 
 

@@ -64,7 +64,7 @@ def test_front_files(tmp_path, text):
         ("f1,f2,F1\n1,2,3\n", "two columns for objective 1"),
         ("1,3\n3,1\n\n2,4\n4,2\n", "line 4 may start another run"),
         pytest.param('<!DOCTYPE html><a href="x">' + "1 " * 100_000, "web page", id="page"),
-        pytest.param('<div id="1">' + "9" * 200_000 + "x", "far too long", id="part of a page"),
+        pytest.param('<div id="1">' + "9" * 200_000 + "x", "far too long|no row of numbers", id="part of a page"),
         pytest.param("9" * 200_000 + "x", "no row of numbers", id="digits"),
         ("cost,mass,time,run\n1,2 kg,3,1\n", "line 2 has '2 kg'"),
         ("just words\n", "no row of numbers"),

@@ -110,7 +110,8 @@ def test_mistakes_in_the_description(here, change, message):
 def test_a_run_killed_at_random_moments_ends_like_an_unbroken_one(here):
     kills, calls = int(os.environ.get("AUTONSGA_KILLS", 3)), here / "calls"
     shutil.copytree(ROOT / "examples" / "reactor", here, dirs_exist_ok=True)
-    Path("solver.py").write_text(f"open({str(calls)!r}, 'a').write('.')\n" + Path("solver.py").read_text())
+    solver = Path("solver.py").read_text().replace("range(25)", "range(8)")  # so that some calls are sure to fail
+    Path("solver.py").write_text(f"open({str(calls)!r}, 'a').write('.')\n" + solver)
     Path("reactor.toml").write_text(Path("reactor.toml").read_text().replace("python3", f"{SCRIPTS}/python -S"))
     budget = 20 * (kills + 1)
     words = f"run --problem reactor.toml --evaluations {budget} --workers 2 --overwrite --out".split()

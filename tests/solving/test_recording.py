@@ -203,7 +203,9 @@ def test_start_designs_are_read_by_name_and_evaluated_only_without_values(here, 
     assert result.pick([0, 1]).design == {"width": 0.5, "count": 2, "kind": "b"} not in calls
     for number, start in enumerate(("out", "out/front.csv", result), 1):
         further = autonsga.run(problem, evaluations=20, start=start, seed=number)
-        assert len(calls) == 30 + 20 * number == len({str(one) for one in calls}) and further.objectives[-1, 1] == 99
+        known = calls[:30] if start == "out" else result.designs
+        assert len(calls) == 30 + 20 * number and not any(design in known for design in calls[-20:])
+        assert further.objectives[-1, 1] == 99
     Path("known.csv").write_text(text.replace("2", "7", 1))
     with pytest.raises(autonsga.UserError, match=r"line [24] .*count.*outside its bounds"):
         autonsga.run(problem, start="known.csv")

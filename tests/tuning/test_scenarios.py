@@ -65,7 +65,9 @@ def test_auto_and_the_shipped_winners_enter_the_race_at_the_smallest_budget():
     starts = [scenario.space.configuration(point).active() for point in scenario.starts()]
     assert scenario.space_name == "full" and {"robust", "robust-many"} <= shipped().keys()
     for winner in (Configuration("robust"), *map(Configuration("auto").for_run, scenario.situations)):
-        assert starts.count(scenario.space.sized(winner).active()) == 1
+        # The space does not vary these: there are no constraints, and on real numbers only exact copies repeat.
+        idle = {"repeatedDesigns": "neverIfDiscrete", "constraintScaling": "none"}
+        assert starts.count(scenario.space.sized(winner).active() | idle) == 1
     assert len(Scenario(None, {"problems": "ZDT1", "space": "paper"}).starts()) == 1
 
 
