@@ -151,7 +151,10 @@ CONTESTS = ("Evaluations", "Rival", "Better", "No different", "Worse", "Mean hyp
 def many():
     table("Problems", *CONTESTS)
     for objectives in (5, 10):
-        names = [f"{name}:m={objectives}" for name in "DTLZ1 DTLZ2 DTLZ3 DTLZ4 DTLZ7 WFG1 WFG2 WFG4 WFG6 WFG9".split()]
+        names = [
+            f"{name}:m={objectives}"
+            for name in ["DTLZ1", "DTLZ2", "DTLZ3", "DTLZ4", "DTLZ7", "WFG1", "WFG2", "WFG4", "WFG6", "WFG9"]
+        ]
         contest(f"DTLZ and WFG in {objectives} objectives", "robust-many", names, 25_000)
 
 
@@ -159,7 +162,7 @@ def aside():
     """Families and sizes that no scenario holds, and that were not looked at while `auto` was made."""
     from pymoo.problems import get_problem
 
-    named = "bnh osy tnk srn truss2d kursawe ctp2 ctp4 ctp6 ctp7 ctp8".split()
+    named = ["bnh", "osy", "tnk", "srn", "truss2d", "kursawe", "ctp2", "ctp4", "ctp6", "ctp7", "ctp8"]
     theirs = [*map(get_problem, named), *(get_problem(f"dascmop{number}", 5) for number in range(1, 7))]
     table("Problems kept aside", *CONTESTS)
     for evaluations in (300, 2000, 25_000):

@@ -1,4 +1,4 @@
-"""COCO's bi-objective suite (Brockhoff et al., 2022), on which `auto` is tuned. It needs the package coco-experiment."""
+"""COCO's bi-objective suite (Brockhoff et al., 2022), on which `auto` is tuned. It needs coco-experiment."""
 
 import csv
 import re

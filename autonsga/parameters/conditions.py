@@ -72,11 +72,15 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
 
+def _is_among(value: Any, *options: Any) -> bool:
+    return value in options
+
+
 # These can have a known result when an operand is unknown.
 LOGIC: dict[str, Callable[..., Any]] = {
     "or": _any,
     "and": _all,
-    "in": lambda value, *options: value in options,
+    "in": _is_among,
     "unknown": lambda value: value is None,
     "choose": _choose,
 }

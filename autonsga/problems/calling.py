@@ -46,6 +46,7 @@ class Caller:
         """Plain lists of numbers, which most functions return, are gathered without the reader, for speed."""
         function, each, constrained = self.function, len(reader.objectives), len(reader.constraints)
         are_plain, ndarray = PLAIN_NUMBERS.issuperset, np.ndarray
+        bare = -1 if constrained else each
         flat: list[Any] = []
         extras: dict[int, dict[str, Any]] = {}
         for row, design in enumerate(self.arguments(genes, are_rounded)):
@@ -53,6 +54,9 @@ class Caller:
                 returned = function(design)
             except (Exception, SystemExit) as error:
                 raise self.failure(error, genes[row : row + 1]) from None
+            if type(returned) in SEQUENCES and len(returned) == bare:
+                flat += returned  # the commonest form, whose members are looked at later, all at once
+                continue
             values: Any = _flat_pair(returned, each, constrained) if constrained else returned
             if type(values) is ndarray and values.ndim == 1:
                 values = values.tolist()
@@ -63,7 +67,10 @@ class Caller:
             flat += read.objectives[0].tolist() + read.constraints[0].tolist()
             if read.extras:
                 extras[row] = read.extras[0]
-        table = np.array(flat, float).reshape(len(genes), each + constrained)
+        if not constrained and not are_plain(map(type, flat)):
+            rows = (tuple(flat[first : first + each]) for first in range(0, len(flat), each))
+            flat = [value for row in rows for value in reader.read(row).objectives[0].tolist()]
+        table = np.fromiter(flat, float, len(flat)).reshape(len(genes), each + constrained)
         listed = [extras.get(row, {}) for row in range(len(genes))] if extras else []
         return Outcomes(table[:, :each], table[:, each:], listed)
 

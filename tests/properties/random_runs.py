@@ -117,6 +117,8 @@ def from_outside(algorithm, problem, seed, budget, generator):
 def check(seed):
     generator = np.random.default_rng(seed)
     configuration, budget = autonsga.Configuration(draw_flags(generator)), int(generator.integers(1, 400))
+    if configuration.is_auto and generator.random() < 0.97:
+        budget = 1 + budget // 12  # it fits a model for each child, and is the same few configurations every time
     case = None if generator.random() < 0.15 else Case(generator)
     choices = [case.problem] if case else resolve(BUILT_IN[generator.integers(len(BUILT_IN))])
     problem = choices[generator.integers(len(choices))]

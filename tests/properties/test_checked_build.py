@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 CHECKED = os.environ | {"AUTONSGA_CHECKED": "1"}
-RUNS = 750
+RUNS = 1500
 
 
 @pytest.mark.parametrize("first", [0, RUNS])
