@@ -6,7 +6,7 @@ BIN = .venv/bin
 install: .venv/with-metamodel
 
 demo: install
-	$(BIN)/autonsga tune --problem examples/beam.py:problem --evaluations 2000 --budget 1000 --out demo-tuning --overwrite
+	$(BIN)/autonsga tune --problem flowshop:seed=1-10 --test-problem flowshop:seed=11-20 --evaluations 5000 --budget 1000 --out demo-tuning --overwrite
 
 test: .venv/with-test
 	$(BIN)/pytest -q -n 2

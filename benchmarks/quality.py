@@ -123,6 +123,22 @@ def engineering():
     row("Evolver", *(SCALES[name]["evolver"] for name in names))
 
 
+def picture():
+    """Saves savings.png, which the README shows."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes, budgets = figure.subplots(), [25, 50, 100, 200, 500, 1000, 3000, 10_000]
+    lines = {"auto": (budgets, 5), "Optuna's TPE": (budgets[:4], 2), "pymoo's NSGA-II": (budgets[2:], 2)}
+    for optimiser, (counts, seeds) in lines.items():
+        gaps = [float(mean_gap(optimiser, count, "RE", seeds)) for count in counts]
+        axes.loglog(counts, gaps, "o-", label="autonsga" if optimiser == "auto" else optimiser)
+    axes.set(xlabel="Evaluations", ylabel="Hypervolume missing", title="Mean over 11 engineering problems (RE)")
+    axes.legend(frameon=False)
+    axes.grid(alpha=0.3)
+    figure.savefig("savings.png", dpi=130)
+
+
 def constrained():
     table("Mean gap at 100,000", "LIRCMOP", "MW")
     for optimiser in ("auto", "robust", "nsga2"):
@@ -201,7 +217,7 @@ def cost():
             print(f"\nA million evaluations of {name}: {peak:.0f} MB")
 
 
-SECTIONS = {one.__name__: one for one in (coco, engineering, constrained, paper, many, aside, cost)}
+SECTIONS = {one.__name__: one for one in (coco, engineering, picture, constrained, paper, many, aside, cost)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SECTIONS:

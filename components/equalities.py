@@ -28,6 +28,7 @@ EQUALITY_REPAIR = Choice(
 # A model has every product of two genes, or else their squares, if that makes no more terms than this.
 MOST_TERMS, MOST_VARIABLES = 100, 300
 PRIOR, DRIFT = 1e4, 1e-3  # the variance of a coefficient at first, and what each evaluation adds to it
+CURVED_PRIOR = 10.0  # that of a product, so that the first few points are explained by a plane
 MOST_SWEEPS = 40
 AIM = 0.9  # the share of its tolerance that an equality is brought to
 # The lines of `points`: genes as shares of their ranges, then a 1, so that every term is a product of two.
@@ -50,9 +51,10 @@ def by_model(run: Run) -> Step:
     for more in ([(gene, gene) for gene in range(width)], list(combinations(range(width), 2))):
         if len(pairs) + len(more) <= MOST_TERMS:
             pairs += more
+    prior = np.where(np.arange(len(pairs)) < width, PRIOR, CURVED_PRIOR)
     model = run.keep(
         "equalities",
-        lambda: {"coefficients": np.zeros((len(tolerances), len(pairs))), "covariance": PRIOR * np.eye(len(pairs))},
+        lambda: {"coefficients": np.zeros((len(tolerances), len(pairs))), "covariance": np.diag(prior)},
     )
     own = {"pairs": np.array(pairs, np.uint32), "points": np.ones((3, width + 1)), "kinds": encoding.kinds, **model}
     own["scales"] = 1 / np.where(run.upper > run.lower, run.upper - run.lower, np.inf)

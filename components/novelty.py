@@ -68,6 +68,7 @@ def _without_repeats(run: Run, repair: Step, variation: Step) -> Step:
         replace_repeats,
         is_new=seen.is_new_step(run, adds=True),
         repair=repair,
+        own_repair=run.problem.repair_step(run.worktable()) or run.idle,
         breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.variable_count + run.lineage.size)),
         nudge=run.kernel(nudge, **space),
         draw=run.kernel(draw),
@@ -90,6 +91,7 @@ def replace_repeats(
     stop: int,
     is_new: Step,
     repair: Step,
+    own_repair: Step,
     breed_again: Step,
     nudge: Step,
     draw: Step,
@@ -112,7 +114,8 @@ def replace_repeats(
                 draw.run(row, row + 1)
             elif not take_next.run(row, row + 1):
                 return row
-            repair.run(row, row + 1)
+            # A model of the equalities may send every design to one corner, which must not end the run.
+            (repair if attempt < BRED else own_repair).run(row, row + 1)
             attempt += 1
     return 0 if counters[HALTED] else stop
 

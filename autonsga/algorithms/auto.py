@@ -8,8 +8,8 @@ from autonsga.parameters.situation import BIT, CATEGORY, PERMUTATION, Situation
 
 FOLDER = Path(__file__).parent.parent / "scenarios" / "auto"
 POINTS = 100
-# A run that ends by time may be short, and the entries for this budget grow as a run goes on.
-UNKNOWN_BUDGET = 3000
+# A run that ends by time may be of any length. The entries for this budget start fairly fast and do not get stuck.
+UNKNOWN_BUDGET = 10_000
 FIRST_POPULATION_SHARE = 1 / 3  # at most, of the budget
 
 

@@ -63,3 +63,16 @@ def test_it_needs_a_fifth_of_the_evaluations_of_nsga2(name, evaluations):
         return np.median([relative_hypervolume(front, resolve_one(name).true_front()) for front in fronts])
 
     assert gap("auto", evaluations) < gap("nsga2", 5 * evaluations)
+
+
+@pytest.mark.parametrize("evaluations", [300, 2000, 6000])
+def test_an_equality_is_met_and_the_budget_is_spent(evaluations):
+    gain = np.linspace(0.02, 0.2, 10)
+
+    def function(shares):
+        return (shares**2 @ (2 * gain + 0.05) ** 2, -shares @ gain), shares.sum(axis=1) - 1
+
+    problem = autonsga.Problem(function, [(0, 1)] * 10, objectives=2, equalities=1, vectorized=True)
+    result = autonsga.run(problem, evaluations=evaluations)
+    assert result.evaluations == evaluations and np.ptp(result.objectives[:, 1]) > 0.1
+    assert abs(result.variables.sum(axis=1) - 1).max() <= 1e-4
