@@ -27,12 +27,12 @@ ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
 def start_up():
     for part in ("", "components", "irace"):  # pip does this for an installed package, and has done it for the peer
         compileall.compile_dir(Path(autonsga.__file__).parent / part, quiet=1)
-    first = cli("run --problem ZDT1", env=os.environ | {"AUTONSGA_CACHE": "empty-cache"})
+    first = cli("run --problem ZDT1 --config nsga2", env=os.environ | {"AUTONSGA_CACHE": "empty-cache"})
     print(f"The first run compiles for {first[0]:.0f} s ({first[1]:.0f} CPU-seconds).")
     lines = {
         "a script with one genoxide run": [sys.executable, "-c", ONE_GENOXIDE_RUN],
         "autonsga-target-runner": [SCRIPTS / "autonsga-target-runner", 1, 1, 1, "ZDT1"],
-        "autonsga run": [SCRIPTS / "autonsga", "run", "--problem", "ZDT1"],
+        "autonsga run": [SCRIPTS / "autonsga", "run", "--problem", "ZDT1", "--config", "nsga2"],
         "autonsga parameters": [SCRIPTS / "autonsga", "parameters"],
         "autonsga --help": [SCRIPTS / "autonsga", "--help"],
     }

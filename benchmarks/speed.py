@@ -7,6 +7,7 @@ import tempfile
 import commands
 import growth
 import runs
+import stock_irace
 
 SECTIONS = {
     "engine": runs.engine,
@@ -16,6 +17,7 @@ SECTIONS = {
     "start": commands.start_up,
     "tune": commands.tuning,
     "commands": commands.other_commands,
+    "stock": stock_irace.stock_irace,
     "growth": growth.growth,
     "long": growth.long_tuning,
 }

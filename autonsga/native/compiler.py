@@ -191,7 +191,7 @@ def main(digests: dict[str, str]) -> None:
     for function, options in HELPERS.items():
         register_jitable(**options, **OPTIONS)(function)
     if library.CHECKED:
-        cgutils.do_boundscheck = _check_index  # type: ignore[assignment]
+        cgutils.do_boundscheck = _check_index
     modules = {name: optimised_module([one for one in KERNELS if one.__module__ == name]) for name in digests}
     machine = library.target_machine()
     sys.stdout.buffer.write(marshal.dumps({name: machine.emit_object(module) for name, module in modules.items()}))
