@@ -76,12 +76,16 @@ def _is_among(value: Any, *options: Any) -> bool:
     return value in options
 
 
+def _is_unknown(value: Any) -> bool:
+    return value is None
+
+
 # These can have a known result when an operand is unknown.
 LOGIC: dict[str, Callable[..., Any]] = {
     "or": _any,
     "and": _all,
     "in": _is_among,
-    "unknown": lambda value: value is None,
+    "unknown": _is_unknown,
     "choose": _choose,
 }
 FUNCTIONS: dict[str, Callable[..., Any]] = {
