@@ -18,13 +18,15 @@ if TYPE_CHECKING:  # the target runner uses this module, and needs no runner
 
 # Unlike algorithms, so that their pooled front is near the true one on many kinds of problem.
 PILOTS = ("nsga2", "auto-nsga2", "smpso")
-DISCRETE_PILOTS = ("nsga2", "auto-nsga2", "auto")  # a swarm moves only numbers
 SEEDS_EACH = 2
 PILOT_RUNS = len(PILOTS) * SEEDS_EACH
 
 
 def pilot_tasks(place: int, problem: BaseProblem) -> list[Task]:
-    names = PILOTS if problem.situation(None).kinds <= {REAL, ORDERED} else DISCRETE_PILOTS
+    names = list(PILOTS)
+    # A swarm moves only numbers. `auto` cannot stand in, since the races that choose it need these scales.
+    if not problem.situation(None).kinds <= {REAL, ORDERED}:
+        names[-1] = "robust" if problem.objective_count == 2 else "robust-many"
     seeds = fresh_seeds(PILOT_SEEDS, 0, SEEDS_EACH)
     return [Task(place, flags_of(Configuration(name)), seed) for name in names for seed in seeds]
 
