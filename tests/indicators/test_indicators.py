@@ -70,6 +70,13 @@ def test_the_stated_error_holds_for_any_shape_and_scale(objectives):
         assert estimate / hypervolume(-sides[::-1], np.zeros(objectives)) == pytest.approx(1, abs=1e-12)
 
 
+@pytest.mark.parametrize("is_hollow", [True, False])  # the front fills 78% of its box, or 13%
+def test_the_stated_error_holds_for_a_very_large_front(is_hollow):
+    sphere, units = on_sphere(np.random.default_rng(1), 10_100, 5), np.array([1, 1e3, 1, 1e-2, 1])
+    front = (sphere - 1 if is_hollow else -sphere) * units
+    assert hypervolume(front, np.zeros(5)) == pytest.approx(moocore.hypervolume(front, ref=0), rel=0.005)
+
+
 def test_a_large_offset_does_not_change_the_scores():
     def scores(offset, factor):
         fronts = [offset + factor * front for front in (LINE, LINE * 0.5 + 0.5)]
