@@ -12,7 +12,6 @@ from autonsga.common.errors import UserError
 from autonsga.common.naming import file_name
 from autonsga.common.system import read_text
 from autonsga.components.subset import thinned
-from autonsga.files.front_reader import read_front
 from autonsga.indicators.scale import Reference
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
@@ -56,6 +55,8 @@ def no_reference(problem: BaseProblem) -> str:
 
 
 def from_file(path: str | Path, problem: BaseProblem) -> Reference:
+    from autonsga.files.front_reader import read_front
+
     return checked(read_front(path, "reference front", problem.objective_names, pool=True).points, problem, path)
 
 
