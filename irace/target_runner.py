@@ -27,6 +27,7 @@ import os
 import sys
 
 from autonsga.common.errors import ObjectiveError, UserError
+from autonsga.common.starting import lasting_imports
 
 
 def main() -> None:
@@ -39,7 +40,8 @@ def main() -> None:
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     try:
-        from autonsga.irace import experiments
+        with lasting_imports():
+            from autonsga.irace import experiments
 
         match sys.argv[1:]:
             case ["--serve", workers] if workers.isdecimal():

@@ -16,6 +16,7 @@ from autonsga.cli.options import (
     Seed,
     given,
 )
+from autonsga.common.starting import lasting_imports
 
 
 class RunCommand(TyperCommand):
@@ -63,8 +64,9 @@ def run(
 
     For a problem without a reference front, it prints the front as CSV, unless --front or --out saves it.
     """
-    from autonsga.cli.solving import solve
-    from autonsga.files.flags import pairs
+    with lasting_imports():
+        from autonsga.cli.solving import solve
+        from autonsga.files.flags import pairs
 
     options = given(seed=seed, evaluations=evaluations, seconds=seconds, start=start, timeout=timeout, out=out)
     options |= given(workers=workers, scheduler=scheduler, indicator=indicator, reference_front=reference_front)
