@@ -8,8 +8,10 @@ import pytest
 
 import autonsga
 from autonsga import Configuration, UserError, metamodel
+from autonsga.algorithms.spaces import generate
 from autonsga.metamodel.choosing import choose_space
 from autonsga.tuning.tuners.metamodel.scoring import TRIAL_SEEDS, LogScale
+from autonsga.tuning.tuners.metamodel.space import around
 
 SMALL = {"models": ["PR", "kNN", "RT"], "validation_runs": 5, "quiet": True, "workers": 1}
 
@@ -80,6 +82,16 @@ def test_a_parameter_file_may_fix_components(tmp_path):
     space = choose_space(None, None, path)
     wanted = Configuration("--crossover BLX_ALPHA --blxAlphaCrossoverAlphaValue 0.3")
     assert space.configuration(space.point([0.5])).active() == wanted.active()
+
+
+@pytest.mark.parametrize(("replacement", "varies_size"), [("rankingAndCrowding", True), ("decomposition", False)])
+def test_in_the_full_space_no_sample_is_forbidden(replacement, varies_size):
+    full = generate("full")
+    centre = Configuration({"algorithmResult": "externalArchive", "replacement": replacement})
+    space = around(full, full.nearest(centre, 30))
+    assert "crossoverProbability" in space.names and ("populationSizeWithArchive" in space.names) == varies_size
+    for point in space.design(30, np.random.default_rng(1)):
+        assert not full.forbids(full.nearest(space.configuration(point), 30))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The inputs of a metamodel: numeric parameters that vary while the rest of a configuration stays as it is."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from autonsga.algorithms.configuration import Configuration, parameter_named
 from autonsga.algorithms.spaces import ConfigurationSpace
 from autonsga.common.errors import UserError
 from autonsga.native.kernel import Matrix
+from autonsga.parameters.conditions import holds, variables
 from autonsga.parameters.declaration import Levels, Value
 
 Point = tuple[float, ...]  # a value for each dimension that varies
@@ -87,17 +89,25 @@ def latin_hypercube(count: int, box: Matrix, generator: np.random.Generator) -> 
 
 
 def around(space: ConfigurationSpace, point: Mapping[str, Value]) -> NumericSpace:
-    """The ranges of a space that are active at one of its points. Whatever has a list of values stays as it is."""
-    dimensions = []
-    for dimension in space.dimensions:
-        if dimension.name in point:
-            is_held = isinstance(dimension.domain, Levels) or dimension.ends
-            domain = Levels(point[dimension.name]) if is_held else dimension.domain
-            dimensions.append(dimension._replace(domain=domain, condition=True, ends=()))
+    """The ranges of a space that are active at one of its points.
+
+    What has a list of values stays as it is, and so does what could reach a forbidden configuration.
+    """
+    if space.forbidden and space.source:
+        raise UserError("the metamodel tuner cannot avoid forbidden configurations. Choose another --tuner.")
+    active = [one for one in space.dimensions if one.name in point]
+    ranges = {one.name: one.domain for one in active if not isinstance(one.domain, Levels) and not one.ends}
+    for condition in space.forbidden:
+        # Those of a generated space compare two sizes, so they hold at a corner if they hold anywhere.
+        names = sorted(variables(condition) & ranges.keys())
+        corners = (dict(zip(names, ends, strict=True)) for ends in product(*(ranges[name] for name in names)))
+        if any(holds(condition, {**point, **corner}) for corner in corners):
+            ranges = {name: domain for name, domain in ranges.items() if name not in names}
+    dimensions = [
+        one._replace(domain=ranges.get(one.name, Levels(point[one.name])), condition=True, ends=()) for one in active
+    ]
     if all(dimension.is_fixed for dimension in dimensions):
         raise UserError(
             "the metamodel tuner varies ranges of numbers, and this space has none. Choose another --tuner."
         )
-    if space.forbidden:
-        raise UserError("the metamodel tuner cannot avoid forbidden configurations. Choose another --tuner.")
     return NumericSpace(space.configuration(point), ConfigurationSpace(dimensions))
