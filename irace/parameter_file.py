@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autonsga.algorithms.configuration import parameter_named
-from autonsga.algorithms.spaces import SPACES, ConfigurationSpace, generate
+from autonsga.algorithms.spaces import ConfigurationSpace, generate
 from autonsga.common.errors import UserError, unknown
 from autonsga.common.system import read_text
 from autonsga.irace.expressions import condition_text, read_expression, translate
 from autonsga.irace.syntax import Call, parse
 from autonsga.parameters.conditions import Expression, evaluate, variables
-from autonsga.parameters.declaration import Levels, Value
+from autonsga.parameters.declaration import SPACES, Levels, Value
 from autonsga.parameters.situation import Situation
 from autonsga.parameters.space import DIGITS, Dimension, Space
 

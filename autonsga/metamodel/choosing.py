@@ -1,6 +1,5 @@
 """What the options of the metamodel commands say should vary."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from autonsga.algorithms.spaces import ConfigurationSpace
 from autonsga.common.errors import UserError
 from autonsga.irace.parameter_file import load_space
 from autonsga.parameters.declaration import Integer, Real
-from autonsga.parameters.space import DIGITS, Dimension
+from autonsga.parameters.space import Dimension, checked_range
 from autonsga.tuning.tuners.metamodel.space import NumericSpace
 
 SIX_PARAMETERS = Path(__file__).with_name("six-parameters.txt")
@@ -45,8 +44,6 @@ def _dimension(flag: str, ends: Any) -> Dimension:
         ends = min(domain), max(domain)
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise UserError(f"the range of {flag} must be two numbers, as in --parameter {flag}=LOW:HIGH.")
-    low, high = (float(parameter.parse(end)) for end in ends)
-    if not all(math.isclose(round(end, DIGITS), end) for end in (low, high)):
-        raise UserError(f"tunings keep {DIGITS} decimals, so the range of {flag} can have no more.")
+    low, high = checked_range(parameter, ends)
     kind = "i" if isinstance(parameter, Integer) else "r"
     return Dimension(flag, f"--{flag} ", kind, (low, high), parameter.log and low > 0)

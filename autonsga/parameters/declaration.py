@@ -11,6 +11,7 @@ from autonsga.parameters.situation import Situation
 
 Suits = Callable[[Situation], bool]
 Value = str | int | float
+SPACES = ("paper", "extended", "full")  # each holds the components of those before it
 
 
 def always(situation: Situation) -> bool:
@@ -137,8 +138,7 @@ class Declaration:
         settings: dict[str, Any] = {}
         for name, parameter in self.parameters.items():
             value = given.get(name, parameter.default)
-            is_choice = isinstance(parameter, Choice)
-            settings[name] = parameter.role.adopt(value) if is_choice else parameter.parse(value)  # type: ignore[union-attr]
+            settings[name] = parameter.role.adopt(value) if isinstance(parameter, Choice) else parameter.parse(value)
         return Component(self.role, self.function, settings)
 
 
@@ -201,6 +201,7 @@ class Role:
 
         A space leaves the component out unless it `suits` the situation of one of the problems.
         """
+        space = find("space", str(space), (*SPACES, "none"))
 
         def declare(function: Callable[..., Any]) -> Declaration:
             for flag in (name, *(parameter.flag for parameter in parameters.values())):

@@ -9,10 +9,33 @@ import numpy as np
 
 from autonsga.common.errors import UserError
 from autonsga.parameters.conditions import Expression, evaluate, holds, variables
-from autonsga.parameters.declaration import Domain, Levels, Value
+from autonsga.parameters.declaration import Domain, Levels, Parameter, Real, Value
 
 DIGITS = 4  # irace's own default, which irace 3.5 and 4 have no common way to change
 DRAWS = 1000  # in search of a point that is not forbidden
+
+
+def checked_range(parameter: Real, ends: Iterable[Any]) -> tuple[float, float]:
+    """Two ends, as numbers or as text, between which a tuning can vary a flag."""
+    low, high = (float(parameter.parse(end)) for end in ends)
+    if low > high:
+        raise UserError(f"the range of {parameter.flag} must have its lower end first, not ({low:g}, {high:g}).")
+    if low < high and not all(math.isclose(round(end, DIGITS), end) for end in (low, high)):
+        raise UserError(f"tunings keep {DIGITS} decimals, so the range of {parameter.flag} can have no more.")
+    return low, high
+
+
+def domain_of(parameter: Parameter, given: Any) -> Domain:
+    """One value fixes a parameter, two numbers give a range, and any other list gives its values."""
+    values = given if isinstance(given, list | tuple) else [given]
+    if not values:
+        raise UserError(f"{parameter.flag} = {given} is empty. Give a value, a list or a range.")
+    is_range = len(values) == 2 and not isinstance(given, Levels) and not any(isinstance(one, str) for one in values)
+    if is_range and isinstance(parameter, Real):
+        low, high = checked_range(parameter, values)
+        if low < high:
+            return low, high
+    return Levels(*dict.fromkeys(map(parameter.parse, values)))
 
 
 class Dimension(NamedTuple):
@@ -63,12 +86,14 @@ class Dimension(NamedTuple):
         value = low * (high / low) ** share if self.log else low + share * (high - low)
         return self.nearest(math.floor(value) if self.kind == "i" else value)
 
-    def share_of(self, value: float) -> float:
-        """The inverse of `at` for a range. A whole number stands in the middle of the shares that give it."""
+    def share_of(self, values: Any) -> Any:
+        """The inverse of `at` for a range, of a number or an array. A whole number gets the middle of its shares."""
         low, high = map(float, self.domain)
         if self.kind == "i":
-            value, high = value + 0.5, high + 1
-        return math.log(value / low) / math.log(high / low) if self.log else (value - low) / (high - low)
+            values, high = values + 0.5, high + 1
+        if self.log:
+            values, (low, high) = np.log(values), np.log([low, high])
+        return (values - low) / (high - low or 1)  # ends that follow from other parameters may meet
 
     def nearest(self, value: Any) -> Value:
         if isinstance(self.domain, Levels):

@@ -12,7 +12,7 @@ import numpy as np
 
 from autonsga.algorithms import auto
 from autonsga.algorithms.configuration import DEFAULT, Configuration, presets
-from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
+from autonsga.algorithms.spaces import DEFAULT_SPACE
 from autonsga.common import limits
 from autonsga.common.durations import seconds_of
 from autonsga.common.errors import UserError, find
@@ -24,7 +24,7 @@ from autonsga.indicators.references import from_file, known_references, true_ref
 from autonsga.irace.files import checked_settings, minimum_budget, shortened
 from autonsga.irace.parameter_file import load_space
 from autonsga.irace.scenario_file import MARK, Instance, IraceScenario
-from autonsga.parameters.declaration import Value
+from autonsga.parameters.declaration import SPACES, Value
 from autonsga.problems.names import anchored, resolve
 
 FORMAT = 2

@@ -9,10 +9,11 @@ import pytest
 from autonsga import UserError
 from autonsga.algorithms import spaces
 from autonsga.algorithms.configuration import parameter_named
-from autonsga.algorithms.spaces import ORDINARY, generate
+from autonsga.algorithms.pruning import ORDINARY
+from autonsga.algorithms.spaces import generate
 from autonsga.irace.parameter_file import parameter_text, parse_space
 from autonsga.parameters import declaration
-from autonsga.parameters.declaration import Choice, Real, Role, walk
+from autonsga.parameters.declaration import SPACES, Choice, Real, Role, walk
 from autonsga.parameters.situation import BIT, ORDERED, PERMUTATION, REAL
 
 # Folders of format 1 resume only with the very text that they were started with.
@@ -29,12 +30,13 @@ def test_the_smaller_spaces_never_change(name, situations):
 
 
 @pytest.mark.parametrize("situations", [[], [ORDINARY], [UNUSUAL], [BITS], [TOURS, ORDINARY]])
-@pytest.mark.parametrize("name", spaces.SPACES)
+@pytest.mark.parametrize("name", SPACES)
 def test_a_point_sets_no_idle_flag_and_its_file_reads_back(name, situations):
     space = generate(name, situations=situations)
     loaded = parse_space(parameter_text(space))
     for shares in np.random.default_rng(1).random((25, len(space.dimensions))):
-        assert loaded.at(shares) == space.at(shares) and not space.at(shares).idle()
+        ours, read = (one.configuration(one.point_at(shares)) for one in (space, loaded))
+        assert read == ours and not ours.idle()
 
 
 @pytest.mark.parametrize(("smaller", "larger"), [("paper", "extended"), ("extended", "full")])
@@ -46,7 +48,7 @@ def test_each_space_has_the_components_of_the_one_before(smaller, larger):
     assert components(smaller) <= components(larger)
 
 
-@pytest.mark.parametrize("name", spaces.SPACES)
+@pytest.mark.parametrize("name", SPACES)
 def test_a_space_holds_only_operators_that_fit(name):
     reals, bits, tours = (
         {one.flag for one in generate(name, situations=[run]).dimensions} for run in (ORDINARY, BITS, TOURS)
@@ -135,3 +137,17 @@ def test_a_space_holds_what_suits_one_of_its_problems(tree):
     assert domains("paper", BITS)["swap"] == ("bit",) and domains("paper", BITS, ORDINARY)["swap"] == ("real", "bit")
     with pytest.raises(UserError, match=r'no effect.*space = "full"'):
         domains("extended", size=2)
+
+
+@pytest.mark.parametrize(
+    ("tune", "message"), [((-1, 1), "at least 0"), ((1, 0), "lower end first"), ((1e-6, 1), "4 decimals")]
+)
+def test_a_declared_range_that_no_tuner_could_take_is_refused(tree, tune, message):
+    tree.role("own", bias=Real("bias", default=0, tune=tune))(lambda: None)
+    with pytest.raises(UserError, match=f"{message}.*the declaration of --bias"):
+        generate("full")
+
+
+def test_a_misspelt_space_in_a_declaration_is_refused(tree):
+    with pytest.raises(UserError, match="Did you mean 'extended'"):
+        tree.role("own", space="extnded")

@@ -23,14 +23,11 @@ class NumericSpace:
         self.default, self.declared = default, declared
         self._fixed = {one.name: one.at(0) for one in declared.dimensions if one.is_fixed}
         for one in declared.dimensions:
-            if isinstance(one.domain, Levels):
-                if not one.is_fixed:
-                    raise UserError(
-                        f"metamodels need ranges of numbers, but {one.name} has a list of values. "
-                        "Give it a range or one value, or use `autonsga tune`."
-                    )
-            elif one.domain[0] > one.domain[1] or (one.log and one.domain[0] <= 0):
-                raise UserError(f"the range of {one.name} must have its lower end first, and above 0 on a log scale.")
+            if isinstance(one.domain, Levels) and not one.is_fixed:
+                raise UserError(
+                    f"metamodels need ranges of numbers, but {one.name} has a list of values. "
+                    "Give it a range or one value, or use `autonsga tune`."
+                )
         self.dimensions = [one for one in declared.dimensions if not one.is_fixed]
         if not self.dimensions:
             raise UserError("no parameter varies. Give --parameter FLAG=LOW:HIGH, with two different ends.")
@@ -48,13 +45,9 @@ class NumericSpace:
         return tuple(values)
 
     def shares(self, points: Sequence[Point]) -> Matrix:
-        """The inverse of `point`. A whole number stands in the middle of the shares that give it."""
-        columns = []
-        for one, values in zip(self.dimensions, np.array(points, float).T, strict=True):
-            is_whole, scale = one.kind == "i", np.log if one.log else np.positive
-            low, high = scale([float(one.domain[0]), float(one.domain[1]) + is_whole])
-            columns.append((scale(values + is_whole / 2) - low) / (high - low))
-        return np.column_stack(columns)
+        """The inverse of `point`."""
+        columns = zip(self.dimensions, np.array(points, float).T, strict=True)
+        return np.column_stack([one.share_of(values) for one, values in columns])
 
     def configuration(self, point: Point | None) -> Configuration:
         """None stands for the default, which need not lie in the space."""
