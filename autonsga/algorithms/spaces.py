@@ -12,7 +12,7 @@ from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
 from autonsga.files.flags import pairs
 from autonsga.parameters.conditions import Expression, Operation, Variable
-from autonsga.parameters.declaration import Value
+from autonsga.parameters.declaration import Levels, Value
 from autonsga.parameters.situation import ORDERED, REAL, Situation
 from autonsga.parameters.space import Dimension, Space, domain_of
 
@@ -82,7 +82,23 @@ def generate(
             f"--{unreached[0]} has no effect in the space `{name}`, because its component is never selected. "
             f"{remedy}, or remove the flag."
         )
+    if ALGORITHM.flag not in domains:
+        tree = _without_heedless_families(tree)
     return _within_population(tree.dimensions(), domains)
+
+
+def _without_heedless_families(tree: Pruned) -> Pruned:
+    """A family that lacks a flag which the user has set would ignore it. It is raced only if no family has them all."""
+
+    def only(*families: Value) -> Pruned:
+        domains = {**tree.domains, ALGORITHM.flag: Levels(*families)}
+        return Pruned(ALGORITHM, tree.space, tree.situations, domains, tree.dropped, tree.wanted)
+
+    if not tree.domains or ALGORITHM.flag not in tree.branches:
+        return tree
+    families = tree.branches[ALGORITHM.flag].domain
+    heeding = [family for family in families if not only(family).unreached()]
+    return only(*heeding) if 0 < len(heeding) < len(families) else tree
 
 
 def _within_population(dimensions: list[Dimension], changed: Collection[str]) -> ConfigurationSpace:

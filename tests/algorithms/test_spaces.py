@@ -74,6 +74,22 @@ def test_no_neighbourhood_is_larger_than_its_population(changes):
             assert sampled["neighborhoodSize"] <= sampled.algorithm().population_size
 
 
+@pytest.mark.parametrize(
+    ("changes", "families"),
+    [
+        ({"crossover": "SBX", "mutation": "uniform"}, ("NSGAII",)),
+        ({"offspringPopulationSize": [20, 50]}, ("NSGAII",)),
+        ({"swarmSize": 30}, ("MOPSO",)),
+        ({"mutation": "uniform", "populationSize": 50}, ("NSGAII", "MOPSO")),
+        ({"crossover": "SBX", "swarmSize": 30}, ("NSGAII", "MOPSO")),
+        ({"crossover": "SBX", "algorithm": ["NSGAII", "MOPSO"]}, ("NSGAII", "MOPSO")),
+    ],
+)
+def test_a_family_that_would_ignore_the_users_flags_is_not_raced(changes, families):
+    root = generate("full", changes, situations=[ORDINARY]).dimensions[0]
+    assert (root.flag, root.domain) == ("algorithm", families)
+
+
 def test_a_component_of_no_space_can_be_chosen():
     space = generate("full", {"algorithm": "SMPSO", "swarmSize": [10, 50]})
     sampled = space.sample(np.random.default_rng(1))
