@@ -112,9 +112,9 @@ def _named(text: str) -> list[BaseProblem]:
             raise UserError(f"'{text}' names no file. Write its path after the colon.")
         return COMBINATORIAL[find("problem", match[1], COMBINATORIAL)].load().read(paths)
     if text.lower().endswith(".toml"):
-        from autonsga.problems.program import from_toml
+        from autonsga.problems.program import ProgramProblem
 
-        return [from_toml(text)]
+        return [ProgramProblem(Path(text).expanduser())]
     if match := USER_FILE.fullmatch(text):
         from autonsga.problems.foreign import from_file
 

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ import numpy as np
 from autonsga import variables
 from autonsga.common import limits, reading
 from autonsga.common.digest import file_digest, value_digest
+from autonsga.common.durations import seconds_of
 from autonsga.common.errors import UserError, refuse_unknown
 from autonsga.common.system import read_text
 from autonsga.native.kernel import Matrix
@@ -29,7 +31,7 @@ from autonsga.problems.returns import Outcomes
 
 FORMAT = 1
 PROBLEM_KEYS = ("objectives", "maximize", "constraints", "equalities", "tolerance", "noisy", "name")
-KEYS = ("format", "command", "variables", "templates", "files", "results", "keep", *PROBLEM_KEYS)
+KEYS = ("format", "command", "variables", "templates", "files", "results", "keep", "timeout", *PROBLEM_KEYS)
 LISTED = {"category": variables.Category, "ordered": variables.Ordered}
 SIZED = {"bits": variables.Bits, "permutation": variables.Permutation}
 DESIGN, STDOUT, STDERR = "design.json", "stdout.txt", "stderr.txt"
@@ -44,6 +46,7 @@ class Program:
 
     def __init__(self, settings: Mapping[str, Any], home: Path, declared: Mapping[str, variables.Variable]) -> None:
         self.variables, self.home, self.keeps_all = declared, home, _typed(settings, "keep", bool, False)
+        self.timeout = seconds_of(settings["timeout"]) if "timeout" in settings else None
         names = [name for key in ("objectives", "constraints", "equalities") for name in _names(settings, key)]
         self.reader = ResultReader(names, _typed(settings, "results", dict, {}))
         _inside(self.reader.file)
@@ -123,18 +126,39 @@ class Program:
         # An array that is a word by itself becomes a word for each member.
         whole = {f"{{{name}}}": members for name, members in texts.items()}
         command = [part for word in self.words for part in whole.get(word) or [filled(word)]]
+        self._execute(command, folder)
+        return self.reader.read(folder, STDOUT)
+
+    def _execute(self, command: list[str], folder: Path) -> None:
         with open(folder / STDOUT, "wb") as output, open(folder / STDERR, "wb") as errors:
             try:
-                status = subprocess.call(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
+                process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
             except OSError as error:
                 raise UserError(
                     f"cannot start {command[0]}: {error.strerror}. Check the command, and that it is executable."
                 ) from None
+        try:
+            status = process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            raise ProgramFailedError(f"timed out after {self.timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                _end_with_descendants(process)
         if status:
             raise ProgramFailedError(
                 f"exit status {status}" if status > 0 else f"killed by {signal.Signals(-status).name}"
             )
-        return self.reader.read(folder, STDOUT)
+
+
+def _end_with_descendants(process: subprocess.Popen[bytes]) -> None:
+    import psutil
+
+    descendants = psutil.Process(process.pid).children(recursive=True)
+    process.kill()  # first, or a script would go on to its next command
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+    process.wait()
 
 
 def _texts(value: Any) -> list[str]:
@@ -162,6 +186,7 @@ class ProgramProblem(Problem):
             raise UserError(f"{path} is not valid TOML: {error}. Correct it.") from None
         except UserError as error:
             raise UserError(f"in {path}, {error}") from None
+        settings.pop("timeout", None)  # like --timeout, it may change when a run resumes
         self._identity = value_digest((json.dumps(settings, default=str), self.function.sources()))
 
     def outcome_in(self, folder: Path, genes: Matrix) -> Outcomes:
@@ -182,10 +207,6 @@ class ProgramProblem(Problem):
 
     def identity(self) -> str:
         return self._identity
-
-
-def from_toml(path: str) -> ProgramProblem:
-    return ProgramProblem(Path(path).expanduser())
 
 
 def _typed(settings: Mapping[str, Any], key: str, kind: type, default: Any) -> Any:

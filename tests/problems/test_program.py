@@ -5,12 +5,16 @@ import random
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 from conftest import ROOT, SCRIPTS, command, rows_of
 
 import autonsga
+from autonsga.problems.names import resolve_one
 from autonsga.problems.printed import ProgramFailedError, ResultReader
 
 pytestmark = pytest.mark.filterwarnings("ignore::autonsga.solving.single.RunWarning")
@@ -74,6 +78,17 @@ def test_a_program_that_never_works_stops_early_with_its_output_and_can_be_mende
     assert [row["failure"] for row in rows_of("out/evaluations.csv")] == [""] * 40 and not os.listdir("out/calls")
 
 
+def test_the_files_timeout_ends_a_call_with_what_it_started(here):
+    script = '[ "$1" = 1 ] && { sleep 600 & echo $! > "$2"; wait; }; echo "$1 2"'
+    variables = "x = { lower = 0, upper = 1, integer = true }"
+    problem = resolve_one(described(script, "{x} {here}/pid", 'timeout = "1s"', variables))
+    assert np.array_equal(problem.evaluate([[1], [0]]), [[np.nan, np.nan], [0, 2]], equal_nan=True)
+    with suppress(psutil.NoSuchProcess):
+        sleeper = psutil.Process(int(Path("pid").read_text()))
+        assert sleeper.status() == psutil.STATUS_ZOMBIE or not psutil.wait_procs([sleeper], 10)[1]
+    assert resolve_one(described(script, "{x} {here}/pid", "timeout = 60", variables)).identity() == problem.identity()
+
+
 def test_a_changed_script_or_input_is_refused_but_not_a_log(here):
     Path("data").write_text("1")
     Path("log").touch()
@@ -96,6 +111,7 @@ def test_a_changed_script_or_input_is_refused_but_not_a_log(here):
         (("sh solve.sh", "./none"), "cannot start ./none"),
         (("[0, 1]", "[1, 2, 3]"), "for the variable x: write"),
         (("[0, 1]", '[0, 1]\nmaximize = ["a"]'), "Move it above"),
+        (("objectives", 'timeout = "soon"\nobjectives'), "not a time"),
         (("objectives", "objective"), "Did you mean 'objectives'"),
         (("[0, 1]", "[0, 1"), "not valid TOML"),
     ],
