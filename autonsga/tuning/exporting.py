@@ -56,6 +56,7 @@ def _instance(scenario: Scenario, place: int) -> list[str]:
         words += ["--anytime", "yes"]
     for plugin in scenario.plugins:
         words += ["--plugin", quote(plugin)]
-    if not isinstance(problem, Benchmark):
+    # All instances share one runner, and so its working directory.
+    if not all(isinstance(one, Benchmark) for one in scenario.problems):
         words += ["--directory", quote(str(Path.cwd()))]
     return words

@@ -35,6 +35,16 @@ def runner(*arguments, **options):
     return command(*arguments, program="autonsga-target-runner", **options).stdout
 
 
+def served(instances):
+    """The costs of one step with these instances."""
+    requests = "".join(f"1 1 1 {instance}\n" for instance in instances) + "\n"
+    done = subprocess.run(
+        [SCRIPTS / "autonsga-target-runner", "--serve", "1"], input=requests, capture_output=True, text=True
+    )
+    assert not done.stderr
+    return [float(line.split()[0]) for line in done.stdout.splitlines()]
+
+
 def test_a_race_on_the_users_problem_with_their_operator(here):
     shutil.copy(ROOT / "examples" / "beam.py", here)
     shutil.copy(ROOT / "examples" / "own_operator.py", here)
@@ -114,10 +124,21 @@ def test_the_runner_serves_every_kind_of_name(here):
         "import autonsga\nproblem = autonsga.Problem(lambda x: (x[0], 1 - x[0] + x[1]), [(0, 1)] * 2)"
     )
     names = ["./Instances/RE21", "flowshop:n=6,machines=3", "data/knapsack:two%20bags.in", "data/own.py", "pymoo:zdt1"]
-    requests = "".join(f"1 1 1 {name} --evaluations 200\n" for name in names) + "\n"
-    done = subprocess.run(
-        [SCRIPTS / "autonsga-target-runner", "--serve", "1"], input=requests, capture_output=True, text=True
-    )
-    costs = [float(line.split()[0]) for line in done.stdout.splitlines()]
-    assert len(costs) == len(names) and not done.stderr, done.stderr
+    costs = served(f"{name} --evaluations 200" for name in names)
     assert costs[0] == float(runner(1, 1, 1, "RE21", "--evaluations", 200)) and costs[2] == pytest.approx(0)
+    front = autonsga.run("pymoo:zdt1", "nsga2", evaluations=200).objectives
+    assert costs[4] == relative_hypervolume(front, resolve_one("pymoo:zdt1").true_front())
+    assert 0 < costs[1] < 1 and 0 < costs[3] < 1
+
+
+def test_an_exported_function_keeps_its_directory_after_a_run_on_a_built_in_problem(here, monkeypatch):
+    (here / "height").write_text("1")
+    (here / "own.py").write_text(
+        "import autonsga, pathlib\n"
+        "def line(x): return x[0], float(pathlib.Path('height').read_text()) - x[0]\n"
+        "problem = autonsga.Problem(line, [(0, 1)], objectives=2, reference_front=[[0, 1], [0.5, 0.5], [1, 0]])"
+    )
+    export(Scenario(None, {"problems": ["own.py", "ZDT1"], "space": "paper", "evaluations": 100}), here / "out")
+    monkeypatch.chdir(here / "out")
+    own, built_in = (here / "out" / "instances.txt").read_text().splitlines()
+    assert served([own, built_in])[0] < 0  # a hundred points of a line beat three
