@@ -9,9 +9,7 @@ from autonsga.batch.journal import peek
 from autonsga.batch.session import Execution
 from autonsga.irace.parameter_file import parameter_text, parse_space
 from autonsga.parameters.declaration import Levels
-from autonsga.tuning.scenario import Scenario
-
-FIRST_SPACE = "extended"  # the default then
+from autonsga.tuning.scenario import FIRST_SPACE, Scenario
 
 
 def first_subject(execution: Execution) -> dict[str, Any] | None:

@@ -28,6 +28,7 @@ from autonsga.parameters.declaration import SPACES, Value
 from autonsga.problems.names import anchored, resolve
 
 FORMAT = 2
+FIRST_SPACE = "extended"  # the default in format 1
 TUNERS = ("irace", "optuna", "metamodel", "random")
 SHIPPED = Path(__file__).parent.parent / "scenarios"
 DEFAULT_BUDGET, VALIDATION_RUNS = 3000, 25
@@ -80,6 +81,8 @@ def _toml_settings(text: str, path: Path) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     try:
         for key, value in tomllib.loads(text).items():
+            if key == "command":
+                raise UserError("there is a program, not a scenario. Give it with --problem, or in Python in a list.")
             name = find("setting", re.sub("[- ]", "_", key), ["format", *Settings.__annotations__])
             if name in settings:
                 raise UserError(f"{name} is set twice. Remove one.")
@@ -95,7 +98,7 @@ def _toml_settings(text: str, path: Path) -> dict[str, Any]:
     except UserError as error:
         raise UserError(f"in {path}, {error}") from None
     if version == 1:
-        settings.setdefault("space", "extended")  # the default of that format
+        settings.setdefault("space", FIRST_SPACE)
     return settings
 
 
@@ -172,6 +175,10 @@ class Scenario:
         self.tuner = find("tuner", str(settings.get("tuner", TUNERS[0])), TUNERS)
         self.anytime = _switch(settings, "anytime", False)
         self.early_stopping = _switch(settings, "early_stopping", True)
+        self._take_space(settings, foreign)
+        self._take_budget(settings)
+
+    def _take_space(self, settings: Mapping[str, Any], foreign: IraceScenario | None) -> None:
         space = str(settings.get("space", DEFAULT_SPACE))
         self.space_name = space.lower() if space.lower() in SPACES else space
         changes, drop = _table(settings, "parameters"), _list(settings, "drop", str)
@@ -182,8 +189,10 @@ class Scenario:
         self._also_start = foreign.starts if foreign else []
         if all(dimension.is_fixed for dimension in self.space.dimensions):
             raise UserError("every parameter is fixed, so there is nothing to tune. Give one a range.")
-        self.irace = checked_settings(_table(settings, "irace"))
         self._start = [Configuration(one) for one in _list(settings, "start")] if "start" in settings else None
+
+    def _take_budget(self, settings: Mapping[str, Any]) -> None:
+        self.irace = checked_settings(_table(settings, "irace"))
         usual = limits.RUNS if self.seconds else max(DEFAULT_BUDGET, minimum_budget(self.space, self.irace))
         self.budget = limits.whole("the budget", settings.get("budget", usual), 1, limits.RUNS)
         if self.tuner == "irace":
@@ -214,9 +223,10 @@ class Scenario:
             )
             for one in instances
         ]
-        self.evaluations = self.budgets[0]
         self.situations = [one.situation(budget) for one, budget in zip(self.training, self.budgets, strict=False)]
         if folders := _list(settings, "reference_fronts", str | Path):
+            if len(folders) > 1:
+                raise UserError("reference_fronts names several folders. Put the fronts into one.")
             self.references = known_references(self.problems, folders[0])
         else:
             self.references = [

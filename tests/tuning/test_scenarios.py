@@ -90,6 +90,9 @@ def test_auto_and_the_shipped_winners_enter_the_race_at_the_smallest_budget():
         ("[parameters]\ncrossoverProbability = [0.5, 2]", "from 0 to 1"),
         ("[parameters]\ncrossover = 'SBX'\nblxAlphaCrossoverAlphaValue = 0.5", "no effect"),
         ("[parameters]\nsbxDistributionIndex = 5\nsbxCrossoverDistributionIndex = 9", "set twice"),
+        ("[parameters]\ncrossoverProbability = [1, 0.5]", "lower end first"),
+        ("command = './solver'", "a program, not a scenario"),
+        ("reference_fronts = ['a', 'b']", "several folders"),
         ("budget: 5", "not valid TOML"),
     ],
 )
