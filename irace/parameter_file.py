@@ -169,7 +169,7 @@ def parse_space(text: str, path: str = "the parameter file", digits: int | None 
     return ConfigurationSpace(list(dimensions.values()), forbidden, "\n".join(file.lines) + "\n")
 
 
-def extended_space(space: ConfigurationSpace, constants: Mapping[str, Value], forbidden: str) -> ConfigurationSpace:
+def amended_space(space: ConfigurationSpace, constants: Mapping[str, Value], forbidden: str) -> ConfigurationSpace:
     """A file's space with more forbidden conditions, and with those of the constant flags that it does not set."""
     own = {parameter_named(one.flag).flag for one in space.dimensions if one.flag}
     added = (f'fixed.{flag} "--{flag} " c ({plain(value)})\n' for flag, value in constants.items() if flag not in own)

@@ -17,7 +17,7 @@ from autonsga.irace import syntax
 from autonsga.irace.arguments import Arguments, parse_arguments, split
 from autonsga.irace.expressions import members, translate
 from autonsga.irace.files import SETTINGS, STEPS, read_configurations
-from autonsga.irace.parameter_file import extended_space, parse_space
+from autonsga.irace.parameter_file import amended_space, parse_space
 from autonsga.parameters.conditions import evaluate
 from autonsga.problems.names import anchored, resolve
 
@@ -194,7 +194,7 @@ class IraceScenario:
         digits = limits.whole("digits", _number(self._values["digits"]), 1, 15) if "digits" in self._values else None
         space = parse_space(read_text(path, "parameter file"), str(path), digits)
         try:
-            self.space = extended_space(space, fixed, forbidden)
+            self.space = amended_space(space, fixed, forbidden)
         except UserError as error:
             raise UserError(f"with the instances' flags and the forbiddenFile of {self.path}: {error}") from None
         self.settings["space"] = str(path)

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from autonsga.files.flags import pairs
 from autonsga.parameters.situation import BIT, CATEGORY, PERMUTATION, Situation
 
 FOLDER = Path(__file__).parent.parent / "scenarios" / "auto"
@@ -23,7 +24,7 @@ def table() -> list[dict[str, Any]]:
 @cache
 def _flags_of(entry: str) -> dict[str, str]:
     words = (FOLDER / f"{entry}.txt").read_text(encoding="utf-8").split()
-    return dict(zip((word.removeprefix("--") for word in words[::2]), words[1::2], strict=True))
+    return {flag.removeprefix("--"): value for flag, value in pairs(words)}
 
 
 def _text(flags: dict[str, Any]) -> str:

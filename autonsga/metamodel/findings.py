@@ -11,6 +11,7 @@ from autonsga.common.naming import listed
 from autonsga.metamodel.expectation import RESPONSES
 from autonsga.metamodel.ranking import Standing, agreement_with_paper, mean_ranks, standing
 from autonsga.native.kernel import Matrix, Vector
+from autonsga.tuning.tuners.metamodel.scoring import shown_sign
 from autonsga.tuning.tuners.metamodel.space import Point
 
 MEASURES = ("error", "seconds")
@@ -92,7 +93,7 @@ class Study:
         if self.correlation is not None:
             said.append(f"The ranking has a rank correlation of {self.correlation:.2f} with the paper's.")
         if self.optima:
-            wins = sum((one.measured - one.default) * (-1 if one.response == "igd" else 1) > 0 for one in self.optima)
+            wins = sum(shown_sign(one.response) * (one.measured - one.default) < 0 for one in self.optima)
             said.append(f"Run on fresh seeds, {wins} of the {len(self.optima)} predicted optima beat the default.")
         said.append(
             f"Designs for each problem and sample size: {layout.designs}. Seeds a point: {layout.runs}. "

@@ -29,7 +29,7 @@ def medians_table(study: Study, number: str, measure: str, response: str) -> Tab
     for (problem, size), standing in zip(study.instances, study.standings[measure, response], strict=True):
         columns = (factor * standing.medians, standing.nemenyi_p, standing.leading)
         own = list(zip(study.models, *(column.tolist() for column in columns), strict=True))
-        cells = (Cell(_number(median, ".2f"), BEST * leads) for _, median, _, leads in own)
+        cells = (Cell(_number(median, ".2f"), BEST if leads else "") for _, median, _, leads in own)
         rows.append([Cell(problem), Cell(str(size)), *cells, Cell(_number(standing.kruskal_p, ".1g"))])
         records += [[problem, size, name, median, standing.kruskal_p, p, leads] for name, median, p, leads in own]
     note = (

@@ -19,7 +19,7 @@ from autonsga.metamodel.study_report import study_files
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.surrogates.models import MODELS
 from autonsga.tuning.tuners.metamodel.fitting import Fits, HoldOut, Optimum, dead_end, failure_remarks
-from autonsga.tuning.tuners.metamodel.scoring import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS
+from autonsga.tuning.tuners.metamodel.scoring import MOST_SEEDS, SAMPLE_SEEDS, TRIAL_SEEDS, shown_sign
 from autonsga.tuning.tuners.metamodel.space import Point
 
 PAPER = Layout(sizes=(100, 200, 300, 400, 500), test_size=100, designs=10, runs=50, holdouts=10, scaled=False)
@@ -176,7 +176,7 @@ def _test_optima(runner: Runner, bilevel: Bilevel, job: Expectations, design: De
     space, seeds, tested = bilevel.space, _seeds(TRIAL_SEEDS, bilevel.seed, TRIAL_RUNS), []
     models = [name for name in OPTIMISED_MODELS if name in bilevel.models]
     for column, response in enumerate(RESPONSES):
-        sign = -1 if INDICATORS[response].higher_is_better else 1
+        sign = shown_sign(response)
         fits = Fits(space.shares(design.points)[: design.size], sign * design.response(column)[: design.size])
         for name, optimum in zip(
             models, runner.map(fits, [Optimum(name, bilevel.seed) for name in models]), strict=True

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from autonsga.common import limits
 from autonsga.common.errors import UserError, find, refuse_unknown
 from autonsga.native.kernel import Matrix
-from autonsga.parameters.declaration import Integer as IntegerFlag
 from autonsga.parameters.declaration import Real as RealFlag
 from autonsga.problems.base import KnownVolume
 from autonsga.problems.encoding import Encoding, numbered
@@ -80,7 +79,7 @@ def _pair(entry: Any, name: str, is_whole: bool) -> tuple[float, float]:
 
 
 def _refuse_flag(entry: Any, what: str) -> None:
-    if isinstance(entry, RealFlag | IntegerFlag):
+    if isinstance(entry, RealFlag):
         kind = type(entry).__name__
         raise UserError(f"{what} is a component's flag, autonsga.{kind}. Use `from autonsga.variables import {kind}`.")
 

@@ -1,12 +1,11 @@
 """The study of metamodels: its space, indicators, statistics and files."""
 
-import csv
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import rows_of
 from scipy import stats
 from scipy.spatial.distance import cdist
 
@@ -20,10 +19,6 @@ from autonsga.tuning.tuners.metamodel.scoring import SAMPLE_SEEDS
 SMALL = {"sizes": [12, 30], "test_size": 8, "designs": 2, "runs": 2, "holdouts": 2, "evaluations": 400}
 SMALL |= {"models": ["PR", "kNN", "RT"], "quiet": True, "workers": 1}
 SQUARE = np.array([[0.0, 0.0], [1.0, 1.0]])
-
-
-def rows_of(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
 
 
 @pytest.fixture(scope="module")

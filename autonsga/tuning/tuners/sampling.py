@@ -1,7 +1,7 @@
 """Random search, and the contest that it shares with every tuner that proposes one configuration after another."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import islice
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class RandomTuner(Tuner):
     def _instances(self) -> Iterator[Instance]:
         """The problems in turns, each turn in a new order."""
         generator = np.random.default_rng([self.seed, 1])
-        for _ in count():
+        while True:
             for place in generator.permutation(self.problems).tolist():
                 yield place, int(generator.integers(1, 2**31))
 
