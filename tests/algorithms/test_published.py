@@ -15,12 +15,12 @@ from autonsga.problems.names import resolve_one
 # Median hypervolumes from Tables 4 and 8 of Nebro et al. (2019), on problems whose fronts in jMetal are the true ones.
 PAPER = [
     ("nsga2-paper", "WFG7", 0.209),
-    ("nsga2-paper", "DTLZ6", 0.0),
+    ("nsga2-paper", "DTLZ2", 0.209),
     ("smpso", "WFG1", 0.116),
     ("smpso", "DTLZ1", 0.494),
     ("auto-nsga2", "WFG1", 0.634),
     ("auto-nsga2", "WFG8", 0.139),
-    ("auto-nsga2", "DTLZ1", 0.0),
+    ("auto-nsga2", "DTLZ6", 0.212),
     ("auto-nsga2-b", "DTLZ1", 0.493),
 ]
 

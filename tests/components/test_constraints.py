@@ -14,6 +14,7 @@ def test_tied_infeasible_rows_do_not_upset_hypervolume_contributions(seed):
     problem = autonsga.Problem(function, [(0, 10)] * 6, objectives=3, integers=True, constraints=1, vectorized=True)
     result = autonsga.run(problem, "robust", evaluations=1000, seed=seed)
     assert len(result.objectives) > 2 and (result.variables.sum(axis=1) <= 10).all()
+    assert result.objectives.min(axis=0) == pytest.approx([0, 0, 2], abs=2)
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-60, 1, 1e120, 1e300])

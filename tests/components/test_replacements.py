@@ -94,7 +94,11 @@ def test_a_child_takes_no_more_places_than_the_limit(limit):
 
 
 def test_a_neighbourhood_larger_than_the_population_is_cut_with_a_word(capsys):
-    assert len(autonsga.run("ZDT1", Configuration("moead").changed("--populationSize 7"), evaluations=900).objectives)
+    small = Configuration("moead").changed("--populationSize 7")
+    cut, fitting = (
+        autonsga.run("ZDT1", one, evaluations=900) for one in (small, small.changed("--neighborhoodSize 7"))
+    )
+    assert np.array_equal(cut.variables, fitting.variables)
     assert "--neighborhoodSize 20 is cut to the size of the population, 7." in capsys.readouterr().err
 
 

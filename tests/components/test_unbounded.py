@@ -71,7 +71,8 @@ def test_thinning_keeps_the_ends_and_the_sparse_parts():
 
 def test_many_points_can_be_returned():
     points = shell(6000, 3, depth=0)
-    assert len(offered(points, unbounded_archive(size=2500)).result().objectives) == 2500
+    returned = as_set(offered(points, unbounded_archive(size=2500)).result().objectives)
+    assert len(returned) == 2500 and returned <= as_set(points)
 
 
 def test_kept_rays_lose_no_hypervolume():

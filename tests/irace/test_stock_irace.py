@@ -82,13 +82,17 @@ def test_whole_steps_give_the_race_that_single_runs_give(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "options"),
-    [({}, ["--max-time", "200", "--bound-max", "1", "--min-measurable-time", "1"]), ({"elitist": False}, [])],
+    ("settings", "options", "sign"),
+    [
+        ({}, ["--max-time", "200", "--bound-max", "1", "--min-measurable-time", "1"], r"timeUsed: [1-9]"),
+        ({"elitist": False}, [], "Non-elitist"),
+    ],
 )
-def test_a_race_by_time_and_one_that_is_not_elitist(tmp_path, settings, options):
+def test_a_race_by_time_and_one_that_is_not_elitist(tmp_path, settings, options, sign):
     given = {"problems": "ZDT1", "space": "paper", "budget": 100, "evaluations": 300, "irace": SHORT | settings}
     export(Scenario(None, given), tmp_path)
-    assert "Iteration 2 of 2" in stock_irace(tmp_path, *options)
+    printed = stock_irace(tmp_path, *options)
+    assert "Iteration 2 of 2" in printed and re.search(sign, printed)
 
 
 def test_the_manuals_lines_turn_a_scenario_of_jmetals_to_our_runner(tmp_path):

@@ -52,7 +52,7 @@ def test_failed_evaluations_are_counted_and_never_returned(failure):
 def test_a_function_may_give_up_on_a_point():
     problem = Problem(lambda x: None if x[0] > 0.7 else plain(x), SQUARE, constraints=1)
     with pytest.warns(RunWarning, match="gave NaN"):
-        assert autonsga.run(problem, evaluations=500).variables[:, 0].max() <= 0.7
+        assert 0.69 < autonsga.run(problem, evaluations=500).variables[:, 0].max() <= 0.7
 
 
 def test_a_function_may_change_its_argument_and_reuse_its_result():

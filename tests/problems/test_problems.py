@@ -30,16 +30,20 @@ def test_objectives_agree_with_pymoo(name, sizes):
     assert ours.evaluate(points) == pytest.approx(theirs.evaluate(points), rel=0, abs=1e-9)
 
 
-@pytest.mark.parametrize(
-    "problem", resolve(["ZDT", "DTLZ", "WFG", "DTLZ:m=3", "WFG:m=3", "DTLZ:m=5", "WFG:m=5"]), ids=str
-)
-def test_no_run_gets_beyond_a_true_front_and_none_of_its_points_is_dominated(problem):
+# The front does not depend on the number of variables, and with the fewest a short run reaches it.
+SMALLEST = resolve(["ZDT:n=2", "DTLZ:n=2", "WFG", "DTLZ:n=3,m=3", "WFG:m=3", "DTLZ:n=5,m=5", "WFG:m=5"])
+
+
+@pytest.mark.parametrize("problem", SMALLEST, ids=str)
+def test_a_run_gets_near_a_true_front_but_not_beyond_it(problem):
     front = problem.true_front()
     if front is None:
         assert problem.name.startswith(("WFG3", "DTLZ5", "DTLZ6")) and problem.objective_count > 2
         return
     found = autonsga.run(problem, "robust", evaluations=6000).objectives
     assert not (found[:, None] < front - 1e-6).all(axis=2).any()
+    width = np.ptp(front, axis=0)
+    assert moocore.igd_plus(found / width, front / width) < (0.6 if problem.name.startswith("WFG1") else 0.17)
     assert moocore.is_nondominated(front, keep_weakly=True).mean() > 0.98
 
 

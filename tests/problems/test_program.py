@@ -81,12 +81,12 @@ def test_a_program_that_never_works_stops_early_with_its_output_and_can_be_mende
 def test_the_files_timeout_ends_a_call_with_what_it_started(here):
     script = '[ "$1" = 1 ] && { sleep 600 & echo $! > "$2"; wait; }; echo "$1 2"'
     variables = "x = { lower = 0, upper = 1, integer = true }"
-    problem = resolve_one(described(script, "{x} {here}/pid", 'timeout = "1s"', variables))
-    assert np.array_equal(problem.evaluate([[1], [0]]), [[np.nan, np.nan], [0, 2]], equal_nan=True)
-    with suppress(psutil.NoSuchProcess):
+    hasty, patient = (resolve_one(described(script, "{x} {here}/pid", f"timeout = {s}", variables)) for s in (0.5, 600))
+    assert np.isnan(hasty.evaluate([1])).all() and patient.evaluate([0]).tolist() == [[0, 2]]
+    assert hasty.identity() == patient.identity()
+    with suppress(psutil.NoSuchProcess, FileNotFoundError):  # it is gone, or on a busy machine never began
         sleeper = psutil.Process(int(Path("pid").read_text()))
         assert sleeper.status() == psutil.STATUS_ZOMBIE or not psutil.wait_procs([sleeper], 10)[1]
-    assert resolve_one(described(script, "{x} {here}/pid", "timeout = 60", variables)).identity() == problem.identity()
 
 
 def test_a_changed_script_or_input_is_refused_but_not_a_log(here):

@@ -127,11 +127,13 @@ def test_a_generated_front_has_the_best_known_hypervolume(name):
 
 
 @pytest.mark.parametrize("problem", resolve(["MW:n=5", "MW8:m=4,n=6", "LIRCMOP:n=3", "UF:n=5"]), ids=str)
-def test_a_run_does_not_get_beyond_a_front(problem):
+def test_a_run_gets_near_a_front_but_not_beyond_it(problem):
     front = problem.true_front()
     found = Configuration("nsga2").algorithm().run(problem, seed=1, evaluations=10_000).objectives
     assert moocore.is_nondominated(front).all()
-    assert len(found) == 0 or (front[:, None] - found).min(axis=2).max() < 1e-6
+    assert (front[:, None] - found).min(axis=2).max() < 1e-6
+    width, is_narrow = np.ptp(front, axis=0), problem.name.startswith(tuple(f"LIRCMOP{n}:" for n in range(1, 5)))
+    assert moocore.igd_plus(found / width, front / width) < (0.4 if is_narrow else 0.22)
 
 
 @pytest.mark.parametrize("number", [1, 4, 5, 6, 7, 8, 9, 10])

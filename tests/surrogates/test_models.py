@@ -53,7 +53,10 @@ def test_every_model_learns_and_its_clone_learns_the_same(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_fits_its_fewest_samples(name, dimensions):
     x, y = wave(MODELS[name].fewest_samples(dimensions), dimensions, seed=1)
-    assert np.isfinite(MODELS[name].make(1).fit(x, y).predict(wave(20, dimensions, seed=2)[0])).all()
+    model = MODELS[name].make(1).fit(x, y)
+    assert np.isfinite(model.predict(wave(20, dimensions, seed=2)[0])).all()
+    # Of five samples, the splines keep only the mean and the network holds one out.
+    assert name in ("MARS", "NN") or model.score(x, y) > 0.3
 
 
 @pytest.mark.parametrize("name", MODELS)
