@@ -39,7 +39,7 @@ def union_of_boxes(sides: Matrix) -> float:
 def _fill_most(sides: Matrix) -> bool:
     """Whether a few thousand of the boxes already hold half of the unit box."""
     some, points = sides[:: len(sides) // 2000], np.random.default_rng(0).random((100, sides.shape[1]))
-    return bool((points[:, None] <= some).all(axis=2).any(axis=1).mean() > 0.5)
+    return sum(bool((point <= some).all(axis=1).any()) for point in points) > len(points) / 2
 
 
 def _share_of_sum(sides: Matrix, cumulative: Vector) -> float:
