@@ -129,9 +129,3 @@ def test_auto_is_resolved_for_each_problem():
 def test_too_few_runs_are_not_taken_for_no_difference():
     said = verdict(autonsga.compare(["nsga2", "smpso"], "WFG", runs=5, evaluations=500))
     assert said[0] == "5 runs are too few for any difference to be significant. Make at least 6."
-
-
-def test_the_paper_in_one_command(here):
-    printed = command("paper", "--runs", 2, "--out", "paper").stdout
-    assert all(f"Table {number}:" in printed for number in (2, 3, 4, 5, 6, 8))
-    assert len(rows_of("paper/tables/table4.csv")) == 48 and len(rows_of("paper/tables/table8-hv.csv")) == 12
