@@ -29,24 +29,38 @@ def slow(x):
 problem = autonsga.Problem(slow, [(0.125, 5), (0.1, 10), (0.1, 10), (0.125, 5)], objectives=2, constraints=4)
 """
 SCENARIO = (
-    'problems = ["slow.py:problem"]\nbudget = 200\nevaluations = 500\n'
+    'problems = ["slow.py:problem"]\nbudget = 200\nevaluations = 250\n'
     'space = "extended"\nablation_runs = 2\nvalidation_runs = 6\n[irace]\nnbIterations = 2\nminNbSurvival = 2\n'
 )
 TUNE = ["tune", "slow.toml", "--workers", "2"]
 RESULTS = ("best.txt", "runs.csv", "elites.csv", "front.csv", "validation/runs.csv", "explanation/ablation.csv")
 
 
+def project_in(folder):
+    """Returns the file that has a byte for each call."""
+    (folder / "slow.py").write_text(PROBLEM)
+    (folder / "slow.toml").write_text(SCENARIO)
+    (folder / "calls").touch()
+    return folder / "calls"
+
+
 @pytest.fixture
 def calls(here, monkeypatch):
-    (here / "slow.py").write_text(PROBLEM)
-    (here / "slow.toml").write_text(SCENARIO)
-    (here / "calls").touch()
-    monkeypatch.setenv("CALLS", str(here / "calls"))
-    return lambda: (here / "calls").stat().st_size
+    monkeypatch.setenv("CALLS", str(log := project_in(here)))
+    return lambda: log.stat().st_size
 
 
 def results(folder):
     return [Path(folder, name).read_text() for name in RESULTS]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """The results and the number of calls of the tuning on one worker."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    log = project_in(folder)
+    command("tune", folder / "slow.toml", "--workers", 1, "--out", folder / "out", CALLS=str(log))
+    return results(folder / "out"), log.stat().st_size
 
 
 def started(arguments, until):
@@ -59,10 +73,9 @@ def started(arguments, until):
     return process
 
 
-def test_a_tuning_killed_twice_and_interrupted_ends_like_an_unbroken_one(here, calls):
-    command(*TUNE[:2], "--workers", 1, "--out", "unbroken")
-    whole = calls()
-    for share, sign in ((1.15, signal.SIGKILL), (1.4, signal.SIGINT), (1.65, signal.SIGKILL)):
+def test_a_tuning_killed_twice_and_interrupted_ends_like_an_unbroken_one(here, calls, unbroken):
+    expected, whole = unbroken
+    for share, sign in ((0.15, signal.SIGKILL), (0.4, signal.SIGINT), (0.65, signal.SIGKILL)):
         process = started([*TUNE, "--out", "out"], lambda share=share: calls() > share * whole)
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(sign)
@@ -71,11 +84,36 @@ def test_a_tuning_killed_twice_and_interrupted_ends_like_an_unbroken_one(here, c
         assert sign != signal.SIGINT or "To resume: autonsga tune" in errors
         assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=2)[1])
     command(*TUNE, "--out", "out")
-    assert results("out") == results("unbroken")
-    assert calls() - 2 * whole <= 3 * 5 * 500  # two workers hold five runs at a time, and only those are repeated
+    assert results("out") == expected
+    assert calls() - whole <= 3 * 5 * 250  # two workers hold five runs at a time, and only those are repeated
 
     (here / "slow.py").write_text(PROBLEM.replace("13600", "13000"))
     command(*TUNE, "--out", "out", fails="differs from them in: problems")
+
+
+def test_threads_processes_and_dask_agree_although_a_worker_is_killed(calls, unbroken):
+    scale = 3.0
+    in_memory = autonsga.Problem(lambda x: (x[0], scale * (1 - x[0]) + x[1]), [(0, 1)] * 2)
+
+    def compared(**where):
+        return autonsga.compare(["nsga2", "smpso"], [in_memory, "WFG4"], runs=4, evaluations=500, **where).costs
+
+    expected = compared(backend="threads")
+    assert np.array_equal(compared(backend="processes"), expected)
+    tuned, whole = unbroken
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        assert np.array_equal(compared(scheduler=client), expected)
+        victim = next(iter(client.run(os.getpid).values()))
+        process = started(
+            [*TUNE[:2], "--scheduler", cluster.scheduler_address, "--out", "dask"], lambda: calls() > 0.3 * whole
+        )
+        os.kill(victim, signal.SIGKILL)
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    assert results("dask") == tuned
 
 
 class Breaking:
@@ -132,29 +170,3 @@ def test_an_exception_in_a_worker_shows_the_users_traceback_and_input(calls):
     errors = command(*TUNE, "--out", "out", fails=True, FAIL_ABOVE="4.9").stderr
     assert "slow raised an exception at x1=4.9" in errors and 'slow.py", line' in errors and "diverged" in errors
     assert "worker.py" not in errors and "calling.py" not in errors
-
-
-def test_threads_processes_and_dask_agree_although_a_worker_is_killed(calls):
-    scale = 3.0
-    in_memory = autonsga.Problem(lambda x: (x[0], scale * (1 - x[0]) + x[1]), [(0, 1)] * 2)
-
-    def compared(**where):
-        return autonsga.compare(["nsga2", "smpso"], [in_memory, "WFG4"], runs=4, evaluations=500, **where).costs
-
-    expected = compared(backend="threads")
-    assert np.array_equal(compared(backend="processes"), expected)
-    command(*TUNE, "--out", "local")
-    whole = calls()
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-    ):
-        assert np.array_equal(compared(scheduler=client), expected)
-        victim = next(iter(client.run(os.getpid).values()))
-        process = started(
-            [*TUNE[:2], "--scheduler", cluster.scheduler_address, "--out", "dask"], lambda: calls() > 1.3 * whole
-        )
-        os.kill(victim, signal.SIGKILL)
-        errors = process.communicate()[1]
-    assert process.returncode == 0, errors
-    assert results("dask") == results("local")
