@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -110,21 +111,23 @@ def test_a_read_only_copy_with_an_edited_kernel_compiles_once_for_many_runners(t
     shutil.copytree(autonsga.common.system.cache_folder() / "kernels", cache / "kernels")
     before = len(list(cache.glob("kernels/*.bin")))
     environment = {"PYTHONPATH": str(tmp_path), "AUTONSGA_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+    shift = "ZDT1", "--indicator", "epsilon"
     with ThreadPoolExecutor(6) as threads:
-        runs = list(threads.map(lambda seed: runner(1, 1, seed, "ZDT1", **environment), range(6)))
+        runs = list(threads.map(lambda seed: runner(1, 1, seed, *shift, **environment), range(6)))
     subprocess.run(["chmod", "-R", "u+w", tmp_path / "autonsga"], check=True)
-    assert {(done.stdout, done.stderr) for done in runs} == {("1.0\n", "")}
+    assert all(9 < float(done.stdout) < 9.05 and not done.stderr for done in runs)
     assert len(list(cache.glob("kernels/*.bin"))) == before + 1
 
 
 @pytest.mark.parametrize(
     ("name", "output"),
     [
-        ("numba_objective", "100 points"),
+        ("numba_objective", r"100 points, from .* to \[-14\.\d* +-11\.6"),
         ("by_hand", "10000 evaluations: 40 points"),
-        ("own_operator", "--gaussianDeviation"),
+        ("own_operator", r"(?s)is better than the default.*--gaussianDeviation"),
     ],
+    ids=["numba_objective", "by_hand", "own_operator"],
 )
 def test_examples(here, name, output):
     done = subprocess.run([sys.executable, ROOT / "examples" / f"{name}.py"], capture_output=True, text=True)
-    assert output in done.stdout, done.stderr
+    assert re.search(output, done.stdout), done.stdout + done.stderr
