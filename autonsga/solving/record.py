@@ -1,12 +1,11 @@
 """The folder of one run: every call in its journal and in evaluations.csv, then the front and the report."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +14,19 @@ from autonsga.batch.subject import DataFiles
 from autonsga.common import reading
 from autonsga.common.digest import value_digest
 from autonsga.common.errors import UserError
-from autonsga.common.naming import distinct
 from autonsga.common.system import notify
 from autonsga.engine.result import Result
-from autonsga.files.csv_text import csv_text
 from autonsga.files.fronts import front_files
 from autonsga.parameters.declaration import foreign_declarations
 from autonsga.problems.base import BaseProblem
+from autonsga.solving.call_table import CallTable
 from autonsga.solving.calls import Calls
 from autonsga.solving.legs import Leg
 from autonsga.solving.request import Request
 from autonsga.solving.start import Start
 from autonsga.solving.tables import cell_of, front_table
 
-TABLE, FACTS = "evaluations.csv", "run.json"
-FACTS_FORMAT = 1
+FACTS, FACTS_FORMAT = "run.json", 1
 BLOCK_VALUES = 200_000  # read from the journal at a time
 FIRST = -(2**62)
 
@@ -51,23 +48,21 @@ class Record(Folder):
             f"To go on from its calls, give --start {path} with another --out. To replace them, add --overwrite."
         )
         self.problem = problem
-        self._table: TextIO | None = None
 
     def __enter__(self) -> "Record":
         super().__enter__()
-        self._extras: list[str] = self.note("extras") or []
+        self._table = CallTable(self, self.problem, self.blocks, self._write_facts)
         if retried := self.note("retry"):
             self.journal.drop_calls(retried)
         if retried or self.journal.lost:
-            self.set_note("table", None)
+            self._table.invalidate()
         self.journal.set_notes({"retry": None, "mendable": False})
         self.made, self.last, self.given = self.journal.call_numbers()
-        self._is_in_order = True
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            self._close_table()
+            self._table.close()
         finally:
             super().__exit__(kind, error, traceback)
 
@@ -128,26 +123,17 @@ class Record(Folder):
             self.reopen()
         if uses:
             self.data.add(uses)
-        table = self._table or self._open_table()
+        self._table.open()
         calls = calls._replace(details=[as_json(details) for details in calls.details])
         values = np.concatenate([calls.genes, calls.objectives, calls.constraints, calls.seconds[:, None]], axis=1)
         rows = [row.tobytes() for row in values.astype("<f8", copy=False)]
         self.journal.put("calls", zip(calls.numbers, rows, calls.details, strict=True))
         for number in calls.numbers:
-            self._is_in_order &= number < 0 or number > self.last
-            self.made, self.given, self.last = (
-                self.made + (number > 0),
-                self.given + (number < 0),
-                max(self.last, number),
-            )
-        known = len(self._extras)
-        text = self._text(calls)
-        if len(self._extras) > known:  # a new side output needs a column
-            self._rewrite_table()
-            self._open_table()
-        else:
-            table.write(text)
-            table.flush()
+            self._table.is_in_order &= number < 0 or number > self.last
+            self.made += number > 0
+            self.given += number < 0
+            self.last = max(self.last, number)
+        self._table.append(calls)
         return calls
 
     def blocks(self, first: int = FIRST, stop: int | None = None) -> Iterator[Calls]:
@@ -165,75 +151,6 @@ class Record(Folder):
             genes, objectives, constraints, seconds = np.hsplit(values, edges)
             yield Calls(numbers, genes, objectives, constraints, seconds[:, 0], details)
 
-    # evaluations.csv
-
-    def _text(self, calls: Calls) -> str:
-        problem = self.problem
-        details: list[dict[str, Any]] = [json.loads(text) if text else {} for text in calls.details]
-        for name in (name for one in details for name in one.get("extras", ())):
-            if name not in self._extras and name not in problem.variable_names:
-                self._extras.append(name)
-        columns = (
-            calls.objectives.tolist(),
-            problem.encoding.cells(problem.decode(calls.genes)),
-            calls.constraints.tolist(),
-            details,
-            calls.seconds.round(6).tolist(),
-            np.isinf(calls.solutions(problem).violations()).tolist(),
-        )
-        return csv_text(
-            [
-                max(number, 0),
-                *objectives,
-                *cells,
-                *constraints,
-                *(cell_of(one.get("extras", {}).get(name)) for name in self._extras),
-                seconds if seconds >= 0 else None,
-                one.get("failure") or ("NaN or infinity" if has_failed else None),
-            ]
-            for number, objectives, cells, constraints, one, seconds, has_failed in zip(
-                calls.numbers, *columns, strict=True
-            )
-        )
-
-    def _is_table_current(self) -> bool:
-        return self.note("table") == list(reading.stamp(str(self.path / TABLE)) or ())
-
-    def _open_table(self) -> TextIO:
-        if not self._is_table_current():
-            self._rewrite_table()
-        self.set_note("table", None)
-        self._table = (self.path / TABLE).open("a", encoding="utf-8", newline="")
-        return self._table
-
-    def _rewrite_table(self) -> None:
-        if self._table:
-            self._table.close()
-        self._table, problem, known = None, self.problem, len(self._extras)
-        theirs = [*problem.objective_names, *problem.variable_names, *problem.constraint_names, *self._extras]
-        call, seconds, failure = distinct([*theirs, "call", "seconds", "failure"])[-3:]
-        path = Path(os.path.realpath(self.claim_file(TABLE)))
-        partial = path.with_name(f".{TABLE}.partial")
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(csv_text([[call, *theirs, seconds, failure]]))
-            file.writelines(map(self._text, self.blocks()))
-        partial.replace(path)
-        self._is_in_order = True
-        self.journal.set_notes({"extras": self._extras, "table": reading.stamp(str(path))})
-        if len(self._extras) > known:
-            self._rewrite_table()
-        self._write_facts()
-
-    def _close_table(self) -> None:
-        if self._table and not self._is_in_order:
-            self._rewrite_table()
-        elif self._table:
-            table, self._table = self._table, None
-            table.close()
-            self.set_note("table", reading.stamp(str(self.path / TABLE)))
-
-    # The other files
-
     def _write_facts(self) -> None:
         problem = self.problem
         facts = {
@@ -245,7 +162,7 @@ class Record(Folder):
             "constraints": problem.constraint_names,
             "equalities": problem.constraint_names[len(problem.constraint_names) - len(problem.tolerances) :],
             "tolerances": problem.tolerances.tolist(),
-            "extras": self._extras,
+            "extras": self._table.extras,
             "noisy": problem.noisy,
         }
         self.write({FACTS: json.dumps(facts | (self.note("facts") or {}), indent=1) + "\n"}, replace=True)
@@ -254,9 +171,9 @@ class Record(Folder):
         self.write(front_files("front.csv", self.problem, *front_table(result)))
 
     def write_results(self, result: Result) -> None:
-        self._close_table()
-        if not (self.path / TABLE).exists() or not (self._finished or self._is_table_current()):
-            self._rewrite_table()
+        self._table.close()
+        if not self._table.path.exists() or not (self._finished or self._table.is_current()):
+            self._table.rewrite()
         if not (self.path / FACTS).exists():
             self._write_facts()
         self.write_front(result)
