@@ -48,10 +48,12 @@ class Progress:
         """Only `fresh` runs, which did not come from the journal, tell the pace."""
         self.done += runs
         self._bar.update(self._task, completed=self.done, total=max(self.total, self.done))
-        if fresh and not self._fresh:
+        if not fresh:
+            return
+        if not self._fresh:
             self._since, self._first = time.monotonic(), runs
-        self._fresh += runs * fresh
-        if fresh and not self._estimated and (elapsed := time.monotonic() - self._since) > ESTIMATE_AFTER_SECONDS:
+        self._fresh += runs
+        if not self._estimated and (elapsed := time.monotonic() - self._since) > ESTIMATE_AFTER_SECONDS:
             self._estimated = True
             left = (self.total - self.done) * elapsed / (self._fresh - self._first)
             if left > ESTIMATE_AFTER_SECONDS:

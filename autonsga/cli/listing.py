@@ -27,9 +27,9 @@ def flag_rows() -> list[FlagRow]:
     for parameter in _parameters():
         tuned = ""
         if not isinstance(parameter, Choice) and parameter.tune:
-            tuned = (", " if isinstance(parameter.tune, Levels) else " to ").join(
-                map(str, parameter.tune)
-            ) + ", log" * parameter.log
+            tuned = (", " if isinstance(parameter.tune, Levels) else " to ").join(map(str, parameter.tune))
+            if parameter.log:
+                tuned += ", log"
         rows.append(FlagRow(f"--{parameter.flag}", parameter.help, parameter.accepts(), str(parameter.default), tuned))
     return rows
 

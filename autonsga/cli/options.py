@@ -49,9 +49,13 @@ def load(plugins: list[Path] | None) -> None:
         load_plugins(plugins)
 
 
+def command_to_repeat() -> str:
+    return shlex.join(["autonsga", *(word for word in sys.argv[1:] if word != "--overwrite")])
+
+
 @contextmanager
 def resumable(out: Path, workers: int | None, scheduler: str | None, overwrite: bool = False) -> Iterator["Execution"]:
-    command = shlex.join(["autonsga", *(word for word in sys.argv[1:] if word != "--overwrite")])
+    command = command_to_repeat()
     try:
         yield {"out": out, "workers": workers, "scheduler": scheduler, "overwrite": overwrite, "command": command}
     except KeyboardInterrupt:

@@ -2,7 +2,6 @@
 
 import shlex
 import signal
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, TextIO
 
 from autonsga.algorithms.configuration import DEFAULT, Configuration, parameter_named, presets
 from autonsga.cli import reserve_stdout
-from autonsga.cli.options import load
+from autonsga.cli.options import command_to_repeat, load
 from autonsga.common.errors import UserError
 from autonsga.common.system import is_stream, notify, write_whole
 from autonsga.engine.result import Result
@@ -40,7 +39,7 @@ def solve(
     option_names: Sequence[str] = (),
     **arguments: Any,
 ) -> None:
-    notes = {"command": shlex.join(["autonsga", *(word for word in sys.argv[1:] if word != "--overwrite")])}
+    notes = {"command": command_to_repeat()}
     notes |= _check_files(front, plot, out, overwrite)
     name, output = indicator_named(indicator or "relative_hv"), reserve_stdout()
     load(plugins)
@@ -122,7 +121,7 @@ def _announce(configuration: Configuration) -> None:
 def _reference(problem: Any, path: Path | None, indicator: str | None) -> Any:
     reference = references.from_file(path, problem) if path else references.true_reference(problem)
     if reference is None and indicator:
-        raise UserError(f"{references.no_reference(problem)}. Give one with --reference-front FILE.")
+        raise references.reference_needed(problem)
     return reference
 
 
@@ -132,7 +131,7 @@ def _check_reference(problem: Any, path: Path | None) -> None:
 
         read_front(path, "reference front")
     elif problem.reference_front is None:
-        raise UserError(f"{references.no_reference(problem)}. Give one with --reference-front FILE.")
+        raise references.reference_needed(problem)
 
 
 def _is_written_once(front: Path) -> bool:

@@ -80,7 +80,7 @@ def _importance(weights: Weights, names: Sequence[str]) -> Floats:
 
 def _name(kind: str, name: object, known: Iterable[str]) -> str:
     options = list(known)
-    return str(name) if name in options else find(kind, str(name), options, f"Choose from {', '.join(options[:20])}")
+    return find(kind, str(name), options, f"Choose from {', '.join(options[:20])}")
 
 
 def _within(

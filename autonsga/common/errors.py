@@ -36,8 +36,10 @@ def refuse_unknown(kind: str, names: Iterable[str], known: Collection[str], othe
 
 
 def find(kind: str, name: str, known: Iterable[str], otherwise: str = "") -> str:
-    """The member of `known` that is `name` in any letter case."""
+    """The member of `known` that is `name`, or else that is `name` in another letter case."""
     options = list(known)
+    if name in options:
+        return name
     for option in options:
         if option.lower() == name.lower():
             return option

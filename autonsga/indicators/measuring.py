@@ -11,7 +11,7 @@ from autonsga.common.errors import UserError, find
 from autonsga.files.front_reader import FrontFile, read_front
 from autonsga.files.fronts import note_beside
 from autonsga.indicators import CONTINUED, Reference, hypervolume
-from autonsga.indicators.references import NO_FRONTS, best_of, no_reference, true_reference
+from autonsga.indicators.references import NO_FRONTS, best_of, reference_needed, true_reference
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
 
@@ -92,7 +92,7 @@ class FrontSet:
         for names in (self._names, *(file.names for file in files.values())):
             places |= {name: place for place, name in enumerate(names[:count])}
         for name in maximize:
-            is_maximised[places[name if name in places else find("objective", name, places)]] = True
+            is_maximised[places[find("objective", name, places)]] = True
         return np.where(is_maximised, -1.0, 1.0)
 
     def hypervolumes(self, corner: Sequence[float]) -> list[dict[str, float]]:
@@ -121,5 +121,5 @@ class FrontSet:
             self.remarks.append("With no reference front, the runs are measured against their pooled front.")
             return best_of(np.concatenate([run.points * self._signs for run in self.runs]))
         if self._problem:
-            raise UserError(f"{no_reference(self._problem)}. Give one with --reference-front FILE.")
+            raise reference_needed(self._problem)
         raise UserError("there is nothing to measure against. Give --problem, --reference-front or --reference-point.")

@@ -54,6 +54,10 @@ def no_reference(problem: BaseProblem) -> str:
     return f"no true front is known for {problem.name}"
 
 
+def reference_needed(problem: BaseProblem) -> UserError:
+    return UserError(f"{no_reference(problem)}. Give one with --reference-front FILE.")
+
+
 def from_file(path: str | Path, problem: BaseProblem) -> Reference:
     from autonsga.files.front_reader import read_front
 

@@ -43,5 +43,5 @@ def read_designs(source: Path, objectives: Sequence[str] = (), maximize: Sequenc
                 name = sheet.header[place] if sheet.header else ""
                 add(name or f"column{place + 1}", [cells[row] for row in front.rows])
     places = {name: place for known in (numbered("", len(names)), names) for place, name in enumerate(known)}
-    maximised = {places[name if name in places else find("objective", name, places)] for name in maximize}
+    maximised = {places[find("objective", name, places)] for name in maximize}
     return Designs(columns, names, [noted or place in maximised for place, noted in enumerate(front.maximize)])
