@@ -28,13 +28,16 @@ Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="A file that declares components. Repeatable.")
 ]
 Indicator = Annotated[
-    str | None, Option(metavar="NAME", help="hv, relative_hv, continued_hv, epsilon, spread, igd or igd_plus.")
+    str | None,
+    Option(metavar="NAME", help="hv, relative_hv, continued_hv, log_hv_gap, epsilon, spread, igd or igd_plus."),
 ]
 ReferenceFronts = Annotated[
     Path | None, Option(metavar="DIR", help="A file for each problem, in place of the true fronts.")
 ]
 ReferenceFront = Annotated[Path | None, Option(metavar="FILE", help="In place of the problem's true front.")]
-Space = Annotated[str | None, Option(metavar="S", help="extended (the default), paper, or an irace parameter file.")]
+Space = Annotated[
+    str | None, Option(metavar="S", help="full (the default), extended, paper, or an irace parameter file.")
+]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -9,7 +9,8 @@ import pytest
 from conftest import ROOT, command, rows_of
 
 import autonsga
-from autonsga.indicators import relative_hypervolume
+from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
+from autonsga.indicators import INDICATORS, relative_hypervolume
 from autonsga.problems.names import resolve_one
 
 NOISY = """
@@ -98,6 +99,11 @@ def test_mistakes_get_one_line(here, arguments, message):
 def test_quick_commands_import_no_heavy_library(arguments):
     imported = command(*arguments.split(), PYTHONPROFILEIMPORTTIME="1").stderr
     assert "autonsga.cli" in imported and not any(f" {name}\n" in imported for name in ("numba", "scipy", "matplotlib"))
+
+
+def test_the_help_names_every_space_and_indicator():
+    shown = " ".join(command("tune", "--help").stdout.split())
+    assert f"{DEFAULT_SPACE} (the default)" in shown and {*SPACES, *INDICATORS} <= set(re.findall(r"\w+", shown))
 
 
 def test_a_read_only_copy_with_an_edited_kernel_compiles_once_for_many_runners(tmp_path):
