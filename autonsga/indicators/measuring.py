@@ -26,6 +26,8 @@ class FileRun(NamedTuple):
 
 def fronts_in(folder: Path) -> list[Path]:
     """The files in a folder that may hold fronts, with 2.csv before 10.csv. Of jMetal's, those are the FUN files."""
+    if (folder / "journal.sqlite").exists() and (folder / "front.csv").exists():  # a run's or a tuning's
+        return [folder / "front.csv"]
     files = [
         path
         for path in folder.iterdir()

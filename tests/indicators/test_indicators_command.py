@@ -32,6 +32,12 @@ def test_columns_and_signs_can_be_chosen(here):
     command("indicators", "a.csv", "--objectives", "gain,cots", "--reference-point", "0,1", fails="Did you mean 'cost'")
 
 
+def test_a_runs_folder_stands_for_its_front(here):
+    gap = command("run", "--problem", "ZDT1", "--evaluations", 1000, "--out", "out").stdout
+    assert command("indicators", "out", "--problem", "ZDT1", "--indicator", "relative_hv").stdout == gap
+    assert 0 < float(gap) < 0.1
+
+
 def test_the_most_objectives_can_be_measured(here):
     run = "--problem", "DTLZ2:n=41,m=32", "--config", "nsga2", "--evaluations", 200, "--front", "front.csv"
     gap = float(command("run", *run).stdout)
