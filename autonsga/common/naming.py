@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 
 
-def file_name(name: str, longest: int = 60) -> str:
-    """A name that is safe in any file system and in any shell."""
-    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("._-")[:longest] or "unnamed"
+def file_name(name: str, longest: int = 60, *, any_script: bool = False) -> str:
+    """A name that is safe in any file system and in any shell. With `any_script`, letters such as ä and ж stay."""
+    return (
+        re.sub(r"[^\w.-]+", "_", name, flags=re.UNICODE if any_script else re.ASCII).strip("._-")[:longest] or "unnamed"
+    )
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -71,10 +71,12 @@ def entry_for(folder: str | Path, problem: BaseProblem, what: str) -> Path:
     entries: dict[str, list[Path]] = {}
     for path in sorted(Path(folder).iterdir()):
         if path.suffix.lower() not in NO_FRONTS:
-            entries.setdefault(file_name(path.name if path.is_dir() else path.stem).lower(), []).append(path)
+            stem = file_name(path.name if path.is_dir() else path.stem, any_script=True)
+            entries.setdefault(stem.lower(), []).append(path)
     library, _, rest = problem.name.partition(":")
     bare = rest.partition(":")[0] if library in LIBRARIES else library
-    for stem in (file_name(problem.name), file_name(bare)):
+    # Our own folders of fronts have their names in ASCII.
+    for stem in (file_name(name, any_script=kept) for name in (problem.name, bare) for kept in (True, False)):
         for spelling in (f"{stem}.{problem.objective_count}d", stem):
             if len(found := entries.get(spelling.lower(), [])) > 1:
                 raise UserError(f"both {found[0]} and {found[1]} may be the {what} for {problem.name}. Keep one.")

@@ -69,6 +69,15 @@ def test_results_that_would_mislead_are_refused(tmp_path, files, message):
         autonsga.compare(["nsga2"], problem, results=write(tmp_path, files), runs=1, evaluations=100, workers=1)
 
 
+def test_names_in_another_script_are_told_apart(tmp_path):
+    beam, plate = (autonsga.Problem(lambda x: (x[0], -x[0]), [(0, 1)], objectives=2, name=name) for name in "梁板")
+    results = write(tmp_path, {"梁.csv": "1,2"})
+    with pytest.raises(autonsga.UserError, match="no result for 板"):
+        autonsga.compare([], plate, results=results)
+    write(tmp_path, {"板.csv": "1,2\n2,1"})
+    assert autonsga.compare([], [beam, plate], results=results).values["points"].ravel().tolist() == [1, 2]
+
+
 def test_a_problem_with_only_a_known_hypervolume_has_only_such_indicators(tmp_path):
     known = {"ideal": [0, 0], "nadir": [1, 1], "hypervolume": 0.5}
     problem = autonsga.Problem(lambda x: (x[0], 1 - x[0]), [(0, 1)], objectives=2, name="line", reference_front=known)
