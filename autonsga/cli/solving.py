@@ -87,6 +87,8 @@ def _check_files(front: Path | None, plot: Path | None, out: Path | None, overwr
     """Refuse what cannot be written, and return the notes by which a folder knows the files of its own command."""
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise UserError(f"cannot tell the format of {plot}. End its name in .png, .svg or .pdf.")
+    if front and plot and front.resolve() == plot.resolve():
+        raise UserError(f"both --front and --plot name {plot}. Give each a file of its own.")
     notes = {}
     for note, path, check in (("front file", front, check_front_path), ("plot file", plot, check_new_file)):
         if not path or str(path) in STDOUT_NAMES:

@@ -59,6 +59,8 @@ def read_front(
 
     With `pool`, runs are not told apart.
     """
+    if insist and len(objective_names) < 2:
+        raise UserError("a front has two or more objectives. Name each of them.")
     text, source = read_text(path, what), f"the {what} {path}"
     if len(sizes := dict(MOEA_SIZE.findall(text))) == 2:
         front = _result_set(text, source, int(sizes["Variables"]), int(sizes["Objectives"]))
@@ -73,8 +75,10 @@ def read_front(
     columns = _all_of(sheet, objective_names)
     remarks: list[str] = []
     if not columns and insist:
-        missing = next(name for name in objective_names if sheet.column(name) is None)
-        raise unknown(f"column of {source}", missing, sheet.header, "" if sheet.header else "Give the file a header")
+        missing = [name for name in objective_names if sheet.column(name) is None]
+        if not missing:
+            raise UserError(f"the objectives {listed(list(objective_names))} repeat a column. Name each of them once.")
+        raise unknown(f"column of {source}", missing[0], sheet.header, "" if sheet.header else "Give the file a header")
     if not columns:
         columns = ours or _numbered(sheet, free) or _remaining(sheet, free, remarks)
         _check_order(sheet, columns, objective_names)

@@ -43,8 +43,10 @@ def hypervolume(front: ArrayLike, reference_point: ArrayLike, *, maximize: Maxim
     >>> hypervolume([[0.5, 0.5], [2, 0]], [1, 1])
     0.25
     """
-    corner = _minimised("the reference point", reference_point, maximize)[0]
-    return volume(_minimised("the front", front, maximize, len(corner)), corner)
+    corners = _minimised("the reference point", reference_point, maximize)
+    if len(corners) != 1:
+        raise UserError(f"give one reference point, not {len(corners)}. For a reference front, use measure.")
+    return volume(_minimised("the front", front, maximize, corners.shape[1]), corners[0])
 
 
 def measure(
@@ -57,7 +59,7 @@ def measure(
     """
     reference = Reference(_minimised("the reference front", reference_front, maximize))
     points = _minimised("the front", front, maximize, len(reference.low))
-    return reference.measure(points, [indicator_named(name) for name in names])
+    return reference.measure(points, [indicator_named(name) for name in ([names] if isinstance(names, str) else names)])
 
 
 def _one(name: str, description: str) -> Callable[..., float]:

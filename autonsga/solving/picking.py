@@ -21,8 +21,6 @@ def read_designs(source: Path, objectives: Sequence[str] = (), maximize: Sequenc
     path = source / "front.csv" if source.is_dir() else source
     if source.is_dir() and not path.exists():
         raise UserError(f"{source} has no front.csv. Give the folder of `autonsga run --out`, or a file with a front.")
-    if len(objectives) == 1:
-        raise UserError("a front has two or more objectives. Repeat --objective for each.")
     front = read_front(path, "front", objectives, insist=bool(objectives), pool=True)
     for remark in front.remarks:
         notify(remark)

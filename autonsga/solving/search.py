@@ -51,7 +51,7 @@ class Search:
         overwrite: bool = False,
         **declared: Any,
     ) -> None:
-        known = [*signature(Problem).parameters, *signature(Search).parameters]
+        known = {*signature(Problem).parameters, *signature(Search).parameters} - {"function", "declared"}
         refuse_unknown("argument", declared, known, "See docs/simulations.md")
         self.problem = problem = Problem.without_function(bounds, **declared)
         where: dict[str, Any] = {"workers": workers, "out": out, "overwrite": overwrite, "quiet": True}
@@ -67,7 +67,8 @@ class Search:
                     holder.close()
                 self._record = stack.enter_context(open_record(problem, request, self._start, "search"))
                 _holders[request.out.resolve()] = self
-            self._take_up(leg_for(problem, request.configuration, request.evaluations, workers, self._stored_leg()))
+            at_once = request.workers or 1
+            self._take_up(leg_for(problem, request.configuration, request.evaluations, at_once, self._stored_leg()))
             self._note_progress()
             self._release = weakref.finalize(self, stack.pop_all().close)
 

@@ -90,9 +90,10 @@ def compare(
 
 
 def _named(configurations: Any) -> dict[str, Configuration]:
+    if isinstance(configurations, str | os.PathLike | Configuration):
+        configurations = [configurations]
     if not isinstance(configurations, Mapping):
-        given = [configurations] if isinstance(configurations, str | os.PathLike) else configurations
-        configurations = {str(Configuration(one) if isinstance(one, Mapping) else one): one for one in given}
+        configurations = {str(Configuration(one) if isinstance(one, Mapping) else one): one for one in configurations}
     return {str(name): Configuration(one) for name, one in configurations.items()}
 
 

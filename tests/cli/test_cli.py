@@ -9,8 +9,9 @@ import pytest
 from conftest import ROOT, command, rows_of
 
 import autonsga
-from autonsga.algorithms.spaces import DEFAULT_SPACE, SPACES
+from autonsga.algorithms.spaces import DEFAULT_SPACE
 from autonsga.indicators import INDICATORS, relative_hypervolume
+from autonsga.parameters.declaration import SPACES
 from autonsga.problems.names import resolve_one
 
 NOISY = """
@@ -81,6 +82,7 @@ def test_nothing_that_an_objective_prints_reaches_irace(here):
         ("run --problem DTLZ2:m=3 --reference-front two.csv", "has 2 columns"),
         ("run --problem WFG3:m=3 --indicator hv", "no true front is known"),
         ("run --problem none.py:problem", "cannot read"),
+        ("run --problem ZDT1 --front a.svg --plot ./a.svg", "both --front and --plot"),
         ("run", "--problem"),
         ("tune wfg --budget 100 --out out", "at least 504"),
         ("tune wgf --out out", "unknown scenario"),

@@ -56,6 +56,7 @@ def test_a_runs_folder_gives_what_its_result_does(here):
         (["a.csv", "--weights", "1;2"], "is not a number"),
         (["a.csv", "--at-most", "10"], "names no column"),
         (["a.csv", "--at-most", "f1=-1"], "the nearest has 0"),
+        (["a.csv", "--objective", "f1", "--objective", "F1"], "repeat a column"),
         (["empty.csv"], "front is empty"),
     ],
 )

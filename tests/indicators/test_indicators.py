@@ -37,6 +37,12 @@ def test_distances_agree_with_pymoo_and_the_definition():
     )
 
 
+def test_one_name_is_a_list_of_one_and_a_front_is_no_reference_point():
+    assert measure(LINE[::2], LINE, names="epsilon") == {"epsilon": 0.5}
+    with pytest.raises(UserError, match="one reference point, not 3"):
+        hypervolume(LINE, LINE + 1)
+
+
 def test_spreads_worked_by_hand():
     assert indicators.spread(LINE, LINE) == 0 and indicators.spread(LINE[:1], LINE) == 1
     # In units of 0.1 * sqrt(2): the ends are missed by 1 and 2, and the gaps are 2 and 5.

@@ -30,6 +30,7 @@ def test_columns_and_signs_can_be_chosen(here):
     assert command("indicators", "a.csv", *chosen, "--reference-point", "0,600").stdout == "10000.0\n"
     command("indicators", "a.csv", "--reference-point", "0,600", fails="choose the columns with --objectives")
     command("indicators", "a.csv", "--objectives", "gain,cots", "--reference-point", "0,1", fails="Did you mean 'cost'")
+    command("indicators", "a.csv", "--objectives", "gain", "--reference-front", "a.csv", fails="two or more")
 
 
 def test_a_runs_folder_stands_for_its_front(here):

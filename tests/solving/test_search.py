@@ -47,7 +47,7 @@ def test_a_search_that_restarts_at_every_step_is_the_unbroken_one(here, configur
 
 
 def test_failures_unasked_designs_and_mistakes():
-    search = autonsga.Search([(0, 1)] * 2, objectives=2, evaluations=10, start=[[0.5, 0.25]])
+    search = autonsga.Search([(0, 1)] * 2, objectives=2, evaluations=10, workers=None, start=[[0.5, 0.25]])
     first, second = search.ask(2)
     assert first.tolist() == [0.5, 0.25]
     search.tell(second, None)
@@ -58,6 +58,8 @@ def test_failures_unasked_designs_and_mistakes():
         search.tell([2, 0], (1, 2))
     with pytest.raises(autonsga.UserError, match="list of 2 objectives"):
         search.tell(first, (1, 2, 3))
+    with pytest.raises(autonsga.UserError, match="unknown argument 'function'"):
+        autonsga.Search([(0, 1)], objectives=2, function=measure)
     result = search.result()
     assert (result.evaluations, result.failures, result.variables.tolist()) == (2, 1, [[0.1, 0.2]])
     assert len(search.pending) == 1 and len(search.ask(20)) == 7

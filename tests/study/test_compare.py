@@ -126,6 +126,11 @@ def test_auto_is_resolved_for_each_problem():
         assert np.array_equal(showing.typical, autonsga.run(problem, "auto", evaluations=300).objectives)
 
 
+def test_a_lone_configuration_is_not_taken_for_a_mapping_of_names():
+    [[showing]] = autonsga.compare(autonsga.Configuration("smpso"), "ZDT1", runs=1, evaluations=300).showings
+    assert np.array_equal(showing.typical, autonsga.run("ZDT1", "smpso", evaluations=300).objectives)
+
+
 def test_too_few_runs_are_not_taken_for_no_difference():
     said = verdict(autonsga.compare(["nsga2", "smpso"], "WFG", runs=5, evaluations=500))
     assert said[0] == "5 runs are too few for any difference to be significant. Make at least 6."
