@@ -13,7 +13,7 @@ from autonsga.components.hypervolume import by_contribution, contributions
 from autonsga.components.spread import spread_deviation
 from autonsga.components.subset import REFERENCE, subset
 from autonsga.components.unbounded import UnboundedArchive
-from autonsga.engine.evolution import Solutions
+from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Component, Integer, Role
@@ -69,12 +69,16 @@ class PythonArchive:
         return Solutions(objectives, genes, np.full((len(genes), run.constraint_count), np.nan))
 
 
+def in_python(run: Run, given: Any) -> PythonArchive:
+    return PythonArchive(run, given)
+
+
 def adopt(given: Any) -> Component:
     """The component for a declared archive, for an object with `add` and `contents`, or for none."""
     if given is None:
         return Component(archive, lambda run: NoArchive(run), {})
     if hasattr(given, "add"):
-        return Component(archive, lambda run: PythonArchive(run, given), {})
+        return Component(archive, in_python, {"given": given})
     return archive.adopt(given)
 
 

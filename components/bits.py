@@ -1,14 +1,12 @@
 """Operators for bits, categories and catalogues. Each changes the genes at `sites` of its `children` in place."""
 
-import math
-
 import numpy as np
 
 from autonsga.engine.python import writing_genes
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Indices, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import bits_of, clamp, float_of, log2
-from autonsga.native.random import below, random_word, uniform
+from autonsga.native.maths import bits_of, clamp, float_of
+from autonsga.native.random import below, gap_at, gap_scale_of, random_word, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Real, Role
 
@@ -77,16 +75,9 @@ def half_uniform(children: Matrix, sites: Indices, rng: Words, differing: Indice
     exchange(first, second, differing[: count // 2])
 
 
-def gap_scale_of(run: Run, factor: float) -> float:
-    """What `gap` takes for a probability of `factor` over the number of genes."""
-    probability = min(1.0, factor / run.variable_count)
-    return 0.0 if probability == 1 else math.log(2) / math.log1p(-max(probability, 1e-300))
-
-
 @helper
 def gap(gap_scale: float, rng: Words) -> int:
-    """How many genes to pass over before the next that mutates: a geometric variate."""
-    return int(min(gap_scale * log2(1.0 - uniform(rng)), 1e18))
+    return int(gap_at(gap_scale, uniform(rng)))
 
 
 @helper
@@ -121,7 +112,7 @@ def mutate_bits(children: Matrix, sites: Indices, swap_share: float, gap_scale: 
 @bit_mutation("bitFlip", factor=FLIPS)
 def bit_flip(run: Run, factor: float, sites: Indices) -> Step:
     """Flip each bit with a small probability."""
-    return run.kernel(mutate_bits, sites=sites, swap_share=0.0, gap_scale=gap_scale_of(run, factor))
+    return run.kernel(mutate_bits, sites=sites, swap_share=0.0, gap_scale=gap_scale_of(factor / run.variable_count))
 
 
 @bit_mutation(
@@ -129,7 +120,7 @@ def bit_flip(run: Run, factor: float, sites: Indices) -> Step:
 )
 def bit_swap(run: Run, probability: float, sites: Indices) -> Step:
     """Turn one bit on and one off, which keeps the size of a subset."""
-    return run.kernel(mutate_bits, sites=sites, swap_share=probability, gap_scale=gap_scale_of(run, 0.0))
+    return run.kernel(mutate_bits, sites=sites, swap_share=probability, gap_scale=gap_scale_of(0.0))
 
 
 @bit_mutation(
@@ -139,7 +130,7 @@ def bit_swap(run: Run, probability: float, sites: Indices) -> Step:
 )
 def flip_or_swap(run: Run, factor: float, share: float, sites: Indices) -> Step:
     """Give some children a swap, and the rest flips."""
-    return run.kernel(mutate_bits, sites=sites, swap_share=share, gap_scale=gap_scale_of(run, factor))
+    return run.kernel(mutate_bits, sites=sites, swap_share=share, gap_scale=gap_scale_of(factor / run.variable_count))
 
 
 @helper

@@ -7,8 +7,8 @@ import numpy as np
 
 from autonsga.components import truncation
 from autonsga.components.density import crowding
-from autonsga.engine.evolution import Solutions
 from autonsga.engine.population import BETTER, LARGEST_OBJECTIVE, VACANT, WORSE, relate
+from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import copy
@@ -67,13 +67,13 @@ class BoundedArchive:
 def _no_members(run: Run, rows: int) -> Members:
     fitness = np.full((run.objective_count, rows), VACANT)
     fitness[1] = -VACANT  # a vacant row neither dominates nor is dominated
-    designs = np.empty((rows, run.variable_count + run.constraint_count))
+    designs = np.empty((rows, run.width + run.constraint_count))
     fronts = np.zeros((1 if run.objective_count == 2 else run.objective_count, rows), np.uint32)
     return Members(fitness, designs, fronts, np.zeros(rows), np.zeros(1, np.int64), np.arange(rows, dtype=np.uint32))
 
 
 def solutions_of(run: Run, objectives: Matrix, designs: Matrix) -> Solutions:
-    return Solutions(objectives, designs[:, : run.variable_count], designs[:, run.variable_count :])
+    return Solutions(objectives, designs[:, : run.width], designs[:, run.width :])
 
 
 @helper

@@ -1,16 +1,18 @@
 """Discrete variations make the genes of bits, categories and permutations, and leave numbers to the variation."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from autonsga.components import bits, permutations
 from autonsga.components.initialisation import initialisation, random_initialisation
+from autonsga.components.packed import can_breed_packed, packed_breeding
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Words, kernel
 from autonsga.native.maths import copy
-from autonsga.native.random import uniform
+from autonsga.native.random import gap_scale_of, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Choice, Component, Real, Role
 from autonsga.parameters.situation import BIT, CATEGORY, ORDERED, PERMUTATION, REAL, Situation
@@ -44,7 +46,18 @@ def _rounded(run: Run, step: Step) -> Step:
 
 def with_discrete_genes(run: Run, initialisation: Component) -> Step:
     """Genes that are spread evenly give bits, categories and permutations that are."""
-    return _rounded(run, run.build(initialisation))
+    return (
+        run.on_genes(lambda run: run.build(initialisation))
+        if run.is_packed
+        else _rounded(run, run.build(initialisation))
+    )
+
+
+def breeds_packed(variation: Component) -> bool:
+    """Whether a discrete variation can work in a packed run."""
+    parts = variation.settings
+    is_ours = variation.function is crossover_and_mutation.function
+    return is_ours and can_breed_packed(parts["crossover"], parts["bit_mutation"])
 
 
 @initialisation("everySubsetSize", space="full", suits=has(BIT))
@@ -121,14 +134,16 @@ def draw_subsets(children: Matrix, sites: Indices, rng: Words) -> None:
 )
 def crossover_and_mutation(run: Run, variation: Component, neighbour_factor: float, **parts: Any) -> Step:
     """Cross pairs of parents, then mutate the children, each kind of gene by its own operators."""
-    if _is_users(variation):
+    if run.is_packed:
+        return packed_breeding(run, parts["probability"], parts["bit_mutation"])
+    if is_users_own(variation):
         return as_numbers.function(run, variation)
     encoding = run.problem.encoding
     steps = [run.build(variation)] if len(encoding.sites(REAL, ORDERED)) else []
     if len(sites := encoding.sites(BIT, CATEGORY, PERMUTATION)):
         steps.append(_breeding(run, sites, **parts))
     if len(sites := encoding.sites(ORDERED)) and neighbour_factor:
-        gap_scale = bits.gap_scale_of(run, neighbour_factor)
+        gap_scale = gap_scale_of(neighbour_factor / run.variable_count)
         steps.append(run.kernel(bits.step_to_neighbours, sites=sites, gap_scale=gap_scale))
     return run.sequence(steps)
 
@@ -139,10 +154,11 @@ def as_numbers(run: Run, variation: Component) -> Step:
     return _rounded(run, run.build(variation))
 
 
-def _is_users(component: Component) -> bool:
+@lru_cache(maxsize=1024)
+def is_users_own(component: Component) -> bool:
     """Whether the user wrote it or one of its parts, which then has to get every gene."""
     parts = (part for part in component.settings.values() if isinstance(part, Component))
-    return not getattr(component.function, "__module__", "").startswith("autonsga.") or any(map(_is_users, parts))
+    return not getattr(component.function, "__module__", "").startswith("autonsga.") or any(map(is_users_own, parts))
 
 
 def _breeding(
@@ -161,14 +177,14 @@ def _breeding(
     if len(flipped := encoding.sites(BIT)):
         mutations.append(run.build(bit_mutation, sites=flipped))
     if len(redrawn := encoding.sites(CATEGORY)):
-        gap_scale = bits.gap_scale_of(run, category_factor)
+        gap_scale = gap_scale_of(category_factor / run.variable_count)
         mutations.append(run.kernel(bits.mutate_categories, sites=redrawn, gap_scale=gap_scale))
     if len(blocks := blocks_of(run)):
         crossovers.append(permutations.crossing_step(run, permutation_crossover, blocks))
         move = run.build(permutation_mutation, blocks=blocks)
     steps = {"crossover": run.sequence(crossovers), "mutation": run.sequence(mutations), "move": move}
     breeding = run.kernel(breed_discrete, sites=sites, **steps, **probabilities)
-    is_users = any(map(_is_users, (crossover, bit_mutation, permutation_mutation)))
+    is_users = any(map(is_users_own, (crossover, bit_mutation, permutation_mutation)))
     return _rounded(run, breeding) if is_users else breeding
 
 

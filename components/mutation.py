@@ -1,7 +1,5 @@
 """Mutations change `values` in place: the variables that were drawn to mutate, each with its `lower` and `upper`."""
 
-import math
-
 import numpy as np
 
 from autonsga.components.repair import repair
@@ -9,8 +7,8 @@ from autonsga.engine.population import PROGRESS
 from autonsga.engine.python import PythonCall
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, Words, flattened, helper, kernel
-from autonsga.native.maths import log2, power, whole_vectors
-from autonsga.native.random import fill_uniform
+from autonsga.native.maths import power, whole_vectors
+from autonsga.native.random import fill_uniform, gap_at, gap_scale_of
 from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Choice, Component, Real, Role
 
@@ -64,7 +62,7 @@ def mutation_step(run: Run, mutation: Component, mutation_rate: Component, mutat
         mutate,
         operator=run.build(mutation, **{name: Rows(line) for name, line in lines.items()}),
         repair=run.build(mutation_repair),
-        gap_scale=0.0 if probability == 1 else math.log(2) / math.log1p(-max(probability, 1e-300)),
+        gap_scale=gap_scale_of(probability),
         gaps=np.empty(64),
         cursor=np.array([64, -1]),
     )
@@ -72,11 +70,11 @@ def mutation_step(run: Run, mutation: Component, mutation_rate: Component, mutat
 
 @helper
 def next_gap(gaps: Vector, cursor: Counts, gap_scale: float, rng: Words) -> int:
-    """The number of variables to pass over: a geometric variate, from a buffer that is filled in one go."""
+    """The number of variables to pass over, from a buffer that is filled in one go."""
     if cursor[NEXT_GAP] == len(gaps):
         fill_uniform(rng, gaps)
         for turn in range(len(gaps)):
-            gaps[turn] = min(gap_scale * log2(1.0 - gaps[turn]), 1e18)
+            gaps[turn] = gap_at(gap_scale, gaps[turn])
         cursor[NEXT_GAP] = 0
     cursor[NEXT_GAP] += 1
     return int(gaps[np.uint64(cursor[NEXT_GAP] - 1)])

@@ -12,7 +12,7 @@ from autonsga.components.equalities import EQUALITY_REPAIR
 from autonsga.components.initialisation import between
 from autonsga.components.permutations import SWAP, move, reverse
 from autonsga.components.seen import COUNT, seen_designs
-from autonsga.engine.population import GENERATIONS, HALTED
+from autonsga.engine.population import GENERATIONS, HALTED, LINEAGE_COLUMNS
 from autonsga.engine.state import Run, pass_through
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.maths import clamp, copy
@@ -32,7 +32,7 @@ PATIENCE = 20_000
 @novelty("neverIfDiscrete", space="paper", equalities=EQUALITY_REPAIR)
 def never_if_discrete(run: Run, equalities: Component, selection: Step, variation: Step) -> Step:
     """As `never` if any variable is discrete and the problem is not noisy, and otherwise as `allowed`."""
-    if run.problem.noisy or (run.problem.encoding.kinds == REAL).all():
+    if run.problem.noisy or run.problem.encoding.kind_set == {REAL}:
         return _repeating(run, _repair(run, equalities))
     return _without_repeats(run, _repair(run, equalities), variation)
 
@@ -51,7 +51,14 @@ def never(run: Run, equalities: Component, selection: Step, variation: Step) -> 
 
 def _repair(run: Run, equalities: Component) -> Step:
     """The problem's own repair has the last word."""
-    return run.sequence([run.build(equalities), run.problem.repair_step(run.worktable()) or run.idle])
+    moving = run.build(equalities)
+    return run.sequence([moving, _own_repair(run, is_whole=run.has_whole_genes and moving is run.idle)])
+
+
+def _own_repair(run: Run, is_whole: bool) -> Step:
+    rounding = None if is_whole or run.is_packed else run.problem.encoding.rounding_step(run.children)
+    repair = run.problem.repair and run.problem.repair_step(run.worktable())
+    return run.sequence([rounding or run.idle, repair or run.idle])
 
 
 def _repeating(run: Run, repair: Step) -> Step:
@@ -64,15 +71,19 @@ def _without_repeats(run: Run, repair: Step, variation: Step) -> Step:
     free = np.flatnonzero(encoding.upper - encoding.lower > np.where(encoding.kinds == REAL, 0, 1)).astype(np.uint32)
     space = {"kinds": encoding.kinds, "blocks": blocks_of(run), "free": free}
     cursor = run.keep("next design", lambda: np.append(_first_design(run), 0.0))
+    drawing = taking = run.on_genes(lambda run: run.kernel(draw))
+    if encoding.design_count < np.inf:
+        taking = run.on_genes(lambda run: run.kernel(take_next, cursor=cursor, **space))
     return run.kernel(
         replace_repeats,
-        is_new=seen.is_new_step(run, adds=True),
+        count_new=seen.counting_step(run, adds=True),
+        stride=seen.stride,
         repair=repair,
-        own_repair=run.problem.repair_step(run.worktable()) or run.idle,
-        breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.variable_count + run.lineage.size)),
-        nudge=run.kernel(nudge, **space),
-        draw=run.kernel(draw),
-        take_next=run.kernel(take_next, cursor=cursor, **space) if encoding.design_count < np.inf else run.kernel(draw),
+        own_repair=_own_repair(run, is_whole=False),
+        breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.width + LINEAGE_COLUMNS)),
+        nudge=run.on_genes(lambda run: run.kernel(nudge, **space)),
+        draw=drawing,
+        take_next=taking,
         design_count=float(encoding.design_count),
         tally=seen.tally,
     )
@@ -89,7 +100,8 @@ def _first_design(run: Run) -> Vector:
 @kernel
 def replace_repeats(
     stop: int,
-    is_new: Step,
+    count_new: Step,
+    stride: int,
     repair: Step,
     own_repair: Step,
     breed_again: Step,
@@ -101,22 +113,28 @@ def replace_repeats(
     counters: Counts,
 ) -> int:
     repair.run(0, stop)
-    for row in range(stop):
-        attempt = NUDGED if counters[GENERATIONS] == 0 else 0
-        while not (counters[HALTED] or is_new.run(row, row + 1)):
-            if tally[COUNT] >= design_count or attempt > PATIENCE + tally[COUNT]:
-                return row
-            if attempt < BRED:
-                breed_again.run(row, stop)
-            elif attempt < NUDGED:
-                nudge.run(row, row + 1)
-            elif attempt < DRAWN:
-                draw.run(row, row + 1)
-            elif not take_next.run(row, row + 1):
-                return row
-            # A model of the equalities may send every design to one corner, which must not end the run.
-            (repair if attempt < BRED else own_repair).run(row, row + 1)
-            attempt += 1
+    first_attempt = NUDGED if counters[GENERATIONS] == 0 else 0
+    row, attempt = 0, first_attempt
+    while row < stop and not counters[HALTED]:
+        end = min(row + stride, stop)
+        new = count_new.run(row, end)
+        row += new
+        attempt = first_attempt if new else attempt
+        if row == end:
+            continue
+        if tally[COUNT] >= design_count or attempt > PATIENCE + tally[COUNT]:
+            return row
+        if attempt < BRED:
+            breed_again.run(row, stop)
+        elif attempt < NUDGED:
+            nudge.run(row, row + 1)
+        elif attempt < DRAWN:
+            draw.run(row, row + 1)
+        elif not take_next.run(row, row + 1):
+            return row
+        # A model of the equalities may send every design to one corner, which must not end the run.
+        (repair if attempt < BRED else own_repair).run(row, row + 1)
+        attempt += 1
     return 0 if counters[HALTED] else stop
 
 

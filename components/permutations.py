@@ -14,7 +14,6 @@ from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, 
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component, Real, Role
-from autonsga.problems.decoding import fingerprint, fingerprint_of_permutation
 
 permutation_crossover = Role("permutation crossover")
 permutation_mutation = Role("permutation mutation", writes=("children",), adapter=writing_genes(inside=True))
@@ -27,16 +26,13 @@ INVERSION, INSERTION, SWAP, SCRAMBLE = range(4)
 def crossing_step(run: Run, crossover: Component, blocks: IndexMatrix) -> Step:
     """The step that crosses one pair of children."""
     own = {"table": np.zeros((TABLE_LINES, run.variable_count + 1), np.uint32), "cuts": np.zeros(2, np.uint32)}
-    known = {"blocks": blocks, "fingerprints": np.empty(len(blocks), np.uint64)}
-    run.kernel(find_fingerprints, scratch=np.empty(run.variable_count), **known).run(0, 0)
-    return run.kernel(cross_permutations, operator=run.build(crossover, **own), **own, **known)
+    return run.kernel(cross_permutations, operator=run.build(crossover, **own), blocks=blocks, **own)
 
 
 @kernel
 def cross_permutations(
     children: Matrix,
     blocks: IndexMatrix,
-    fingerprints: Words,
     operator: Step,
     table: IndexMatrix,
     cuts: Indices,
@@ -47,28 +43,23 @@ def cross_permutations(
         one, other = children[0][blocks[block, 0] : blocks[block, 1]], children[1][blocks[block, 0] : blocks[block, 1]]
         low, high = two_places(len(one), rng)
         cuts[0], cuts[1] = min(low, high), max(low, high) + 1
-        # The operators use genes as indices, so they must get nothing but permutations.
-        if fingerprint(one) == fingerprints[block] == fingerprint(other):
-            to_items(one, table[FIRST])
-            to_items(other, table[SECOND])
-            operator.run(0, len(one))
-            to_items(other, table[FIRST])
-            to_items(one, table[SECOND])
-            to_genes(table[CHILD], one)
-            operator.run(0, len(one))
-            to_genes(table[CHILD], other)
-
-
-@kernel
-def find_fingerprints(blocks: IndexMatrix, fingerprints: Words, scratch: Vector) -> None:
-    for block in range(len(blocks)):
-        fingerprints[block] = fingerprint_of_permutation(int(np.int64(blocks[block, 1] - blocks[block, 0])), scratch)
+        first, second = table[FIRST][: len(one)], table[SECOND]
+        to_items(one, first)
+        to_items(other, second)
+        operator.run(0, len(one))
+        to_genes(table[CHILD], one)
+        for place in range(len(first)):
+            first[place], second[place] = second[place], first[place]
+        operator.run(0, len(one))
+        to_genes(table[CHILD], other)
 
 
 @helper
 def to_items(genes: Vector, items: Indices) -> None:
+    """The operators use items as indices, so whatever the genes are, these stay in range."""
+    last = np.uint32(len(genes) - 1)
     for place in range(len(genes)):
-        items[place] = np.int32(genes[place])
+        items[place] = min(np.uint32(np.int32(genes[place])), last)
 
 
 @helper

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 
 from autonsga.engine.state import Run
-from autonsga.native.kernel import Counts, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import bits_of
+from autonsga.native.kernel import Counts, Matrix, WordMatrix, Words, helper, kernel
 from autonsga.native.random import scramble
 from autonsga.native.step import Step, compiled_step
 
-FIRST_SLOTS, MOST_SLOTS = 2**13, 2**26  # half of the slots stay empty. The most take 512 MB
+FIRST_SLOTS, MOST_SLOTS = 2**14, 2**26  # half of the slots stay empty. The most take 512 MB
 COUNT, ROOM = range(2)
+STRIDE = 128
 
 
 @helper
-def digest(numbers: Vector, keys: Words) -> np.uint64:
+def digest(numbers: Words, keys: Words, alias_of_zero: np.uint64) -> np.uint64:
     """Never 0, which marks an empty slot. The shifts bring a whole number's few bits down to where they multiply."""
     total = np.uint64(0)
     for gene in range(len(numbers)):
-        bits = np.uint64(bits_of(numbers[gene] + 0.0))
+        bits = np.uint64(0) if numbers[gene] == alias_of_zero else numbers[gene]
         total += (bits ^ (bits >> np.uint64(22)) ^ (bits >> np.uint64(44))) * keys[gene]
     return max(scramble(total), np.uint64(1))
 
@@ -37,16 +37,21 @@ def slot_of(slots: Words, own: np.uint64) -> np.uint64:
 
 
 @kernel
-def look_up(start: int, numbers: Matrix, keys: Words, slots: Words, tally: Counts, adds: int) -> int:
-    """Whether row `start` is new."""
-    own = digest(numbers[start], keys)
-    slot = slot_of(slots, own)
-    is_new = slots[slot] == 0
-    if is_new and adds:
-        slots[slot] = own
-        tally[COUNT] += 1
-        tally[ROOM] -= 1
-    return is_new
+def count_new(
+    start: int, stop: int, numbers: WordMatrix, are_floats: int, keys: Words, slots: Words, tally: Counts, adds: int
+) -> int:
+    """How many rows from `start` on are new, up to the first that is not."""
+    count, alias_of_zero = 0, np.uint64(are_floats) << np.uint64(63)  # -0 is 0
+    for row in range(start, stop):
+        own = digest(numbers[row], keys, alias_of_zero)
+        slot = slot_of(slots, own)
+        if slots[slot] != 0:
+            break
+        slots[slot] = own * np.uint64(adds)
+        count += 1
+    tally[COUNT] += count * adds
+    tally[ROOM] -= count * adds
+    return count
 
 
 @kernel
@@ -58,9 +63,9 @@ def rehash(old: Words, slots: Words) -> None:
 
 @kernel
 def with_room(start: int, stop: int, step: Step, grow: Step, tally: Counts) -> int:
-    if tally[ROOM] <= 0:
+    if tally[ROOM] < stop - start:
         grow.run(0, 0)
-    return step.run(start, stop) if tally[ROOM] > 0 else 1
+    return step.run(start, stop) if tally[ROOM] >= stop - start else stop - start
 
 
 @lru_cache(maxsize=16)
@@ -71,12 +76,14 @@ def _keys(count: int) -> Words:
 class SeenDesigns:
     def __init__(self, run: Run) -> None:
         self.encoding = run.problem.encoding
-        self.keys = _keys(run.variable_count)
+        self.keys, self.are_floats = _keys(run.width), not run.is_packed
+        self.stride = 1 if self.encoding.has_finer_genes else STRIDE
+        """The most rows to ask about at once. Those after a repeat would be decoded for nothing."""
         self.slots, self.tally = np.zeros(FIRST_SLOTS, np.uint64), np.array([0, FIRST_SLOTS // 2])
         self._bound: dict[int, tuple[Step, Matrix]] = {}
 
-    def is_new_step(self, run: Run, adds: bool) -> Step:
-        """The step that tells whether the child in row `start` is new, and if it `adds`, notes it. Round it first."""
+    def counting_step(self, run: Run, adds: bool) -> Step:
+        """The step that counts new children up to the first repeat, and if it `adds`, notes them. Round them first."""
         numbers = np.empty_like(run.children) if self.encoding.has_finer_genes else run.children
         step = self._look_up(numbers, adds)
         self._bound[adds] = step, numbers
@@ -92,7 +99,7 @@ class SeenDesigns:
             self._look_up(numbers, True).run(row, row + 1)
 
     def _look_up(self, numbers: Matrix, adds: int) -> Step:
-        return compiled_step(look_up, vars(self) | {"numbers": numbers, "adds": int(adds)})
+        return compiled_step(count_new, vars(self) | {"numbers": numbers.view(np.uint64), "adds": int(adds)})
 
     def _grow(self, *_: Any) -> None:
         """A kernel cannot allocate, so its steps are bound anew. A set of the largest size starts again, empty."""
@@ -100,7 +107,8 @@ class SeenDesigns:
         if size == len(old):
             old[:], self.tally[ROOM] = 0, size // 2
             return
-        self.slots, self.tally[ROOM] = np.zeros(size, np.uint64), (size - len(old)) // 2
+        self.slots = np.zeros(size, np.uint64)
+        self.tally[ROOM] += (size - len(old)) // 2
         compiled_step(rehash, {"old": old, "slots": self.slots}).run(0, 0)
         for adds, (step, numbers) in self._bound.items():
             new = self._look_up(numbers, adds)

@@ -12,8 +12,8 @@ from autonsga.components.bounded import solutions_of, store_design
 from autonsga.components.boxes import Boxes, neighbourly_order
 from autonsga.components.sieve import Sieve
 from autonsga.components.subset import normalised
-from autonsga.engine.evolution import Solutions
 from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, Indices, Matrix, kernel
 from autonsga.native.step import Step
@@ -35,11 +35,15 @@ class Log:
     """
 
     def __init__(self, run: Run, size: int) -> None:
+        # The sizes go by the genes, so that packing them changes no result.
         width, self.has_few = run.variable_count + run.constraint_count, run.objective_count <= FEW_OBJECTIVES
         rows = max(16, min(LOG_ROWS, 2**20 // width))
         capacity = min(FRONT_VALUES // (width + run.objective_count), MOST_IN_FEW if self.has_few else MOST_IN_MANY)
         self.size, self.capacity = size, max(capacity, LEAST_CAPACITY, 2 * size)
-        self.fitness, self.designs = np.empty((rows, run.objective_count)), np.empty((rows, width))
+        self.fitness, self.designs = (
+            np.empty((rows, run.objective_count)),
+            np.empty((rows, run.width + run.constraint_count)),
+        )
         self.noted, self.stored = np.zeros(1, np.int64), 0  # rows of the buffer, and how many of those `parts` has
         self.parts: list[tuple[Matrix, Matrix]] = []
         self.backlog = self.settled = 0

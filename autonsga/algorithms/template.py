@@ -7,7 +7,7 @@ from autonsga.common import limits
 from autonsga.components import adaptive, standing  # noqa: F401  (adaptive declares a variation)
 from autonsga.components import archive as archives
 from autonsga.components.constraints import CONSTRAINT_HANDLING, CONSTRAINT_SCALING
-from autonsga.components.discrete import DISCRETE_VARIATION, with_discrete_genes
+from autonsga.components.discrete import DISCRETE_VARIATION, breeds_packed, is_users_own, with_discrete_genes
 from autonsga.components.evaluation import evaluation as evaluation_role
 from autonsga.components.exploration import EXPLORATION
 from autonsga.components.initialisation import INITIALISATION
@@ -15,7 +15,7 @@ from autonsga.components.mating import MATING
 from autonsga.components.novelty import NOVELTY
 from autonsga.components.replacement import REPLACEMENT
 from autonsga.components.schedule import SCHEDULE
-from autonsga.components.screening import SCREENING
+from autonsga.components.screening import SCREENING, unscreened
 from autonsga.components.selection import SELECTION
 from autonsga.components.termination import by_evaluations
 from autonsga.components.termination import termination as termination_role
@@ -26,6 +26,8 @@ from autonsga.engine.population import record_evaluations
 from autonsga.engine.result import Result
 from autonsga.engine.state import Run
 from autonsga.parameters.declaration import Component
+from autonsga.parameters.situation import BIT
+from autonsga.problems.base import BaseProblem
 from autonsga.problems.names import resolve_one
 
 # What a run gets when a component needs it and no other provides it.
@@ -86,13 +88,17 @@ class EvolutionaryAlgorithm:
         self.observer = observer
         self.observe_every = limits.whole("observe_every", observe_every, 1, limits.EVALUATIONS)
 
-    def start(self, problem: Any, *, seed: int = 1, evaluations: int | None = None) -> Evolution:
-        """Begin a run, for a caller that evaluates the children itself. `evaluations` replaces the termination."""
-        seed = limits.whole("the seed", seed, 0, limits.SEED)
+    def start(self, problem: Any, *, seed: int = 1, evaluations: int | None = None, proposes: bool = True) -> Evolution:
+        """Begin a run, for a caller that evaluates the children itself. `evaluations` replaces the termination.
+
+        One that never `proposes`, and only advances, may keep its genes in a quicker form. The result is the same.
+        """
+        problem, seed = resolve_one(problem), limits.whole("the seed", seed, 0, limits.SEED)
         termination = self.termination if evaluations is None else by_evaluations(budget=evaluations)
         # An evaluation in Python may report a violation, which is kept as one constraint.
         constraints = 0 if self.evaluation.is_builder else 1
-        run = Run(resolve_one(problem), self.population_size, self.offspring_size, seed, SUPPLIERS, constraints)
+        is_packed = not proposes and self._can_pack(problem)
+        run = Run(problem, self.population_size, self.offspring_size, seed, SUPPLIERS, constraints, is_packed)
         return Evolution(run, lambda run: self._assemble(run, termination))
 
     def run(
@@ -104,8 +110,16 @@ class EvolutionaryAlgorithm:
         heartbeat: Callable[[], None] | None = None,
     ) -> Result:
         """Solve a problem. `evaluations` replaces the termination, and `heartbeat` may raise to abandon the run."""
-        evolution = self.start(problem, seed=seed, evaluations=evaluations)
+        evolution = self.start(problem, seed=seed, evaluations=evaluations, proposes=False)
         return evolution.finish(self.observer, self.observe_every, heartbeat)
+
+    def _can_pack(self, problem: BaseProblem) -> bool:
+        """Whether the genes are all bits, and every component that looks into them can take them packed."""
+        if problem.encoding.kind_set != {BIT} or problem.noisy or problem.repair:
+            return False
+        is_foreign = any(is_users_own(part) for part in vars(self).values() if isinstance(part, Component))
+        looks = self.screening.function is not unscreened.function or self.archive.function is archives.in_python
+        return breeds_packed(self.discrete_variation) and not (is_foreign or looks)
 
     def _assemble(self, run: Run, termination: Component) -> Assembly:
         """Components are built in the order in which they provide for one another."""
@@ -115,13 +129,17 @@ class EvolutionaryAlgorithm:
         selection = run.sequence([run.build(self.selection), *run.after_selection])
         selection = run.build(self.mating, selection=selection)
         variation = run.build(self.discrete_variation, variation=self.variation)
+        initialisation = with_discrete_genes(run, self.initialisation)
+        exploration = run.build(self.exploration)
+        screening = run.build(self.screening, selection=selection, variation=variation)
+        run.has_whole_genes = exploration is screening is run.declining and not is_users_own(self.discrete_variation)
         proposing = run.kernel(
             propose,
-            initialisation=with_discrete_genes(run, self.initialisation),
+            initialisation=initialisation,
             selection=selection,
             variation=variation,
-            exploration=run.build(self.exploration),
-            screening=run.build(self.screening, selection=selection, variation=variation),
+            exploration=exploration,
+            screening=screening,
             novelty=run.build(self.novelty, selection=selection, variation=variation),
         )
         schedule, ending = run.build(self.schedule), run.build(termination)

@@ -23,7 +23,7 @@ from autonsga.engine.population import (
 )
 from autonsga.engine.remeasuring import SHARE, Remeasuring, reserve_of
 from autonsga.engine.result import Columns, Result
-from autonsga.engine.solutions import Solutions as Solutions
+from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Matrix
 from autonsga.native.step import Step
@@ -77,7 +77,7 @@ class Evolution:
     @property
     def variables(self) -> Any:
         """The population, one member in each row."""
-        return self.run.problem.decode(self.run.variables[: int(self.run.counters[EVALUATIONS])])
+        return self.run.problem.decode(self.run.genes_of(self.run.variables[: int(self.run.counters[EVALUATIONS])]))
 
     @property
     def is_exhausted(self) -> bool:
@@ -194,7 +194,9 @@ class Evolution:
         if self._is_remeasured:
             parts = [part.rows(part.violations() == 0) for part in self._outside(())]
         else:
-            parts = [self._steps.contents(), *(part.rows(part.violations() == 0) for part in self._outside(besides))]
+            kept = self._steps.contents()
+            kept = kept._replace(genes=self.run.genes_of(kept.genes)) if self.run.is_packed else kept
+            parts = [kept, *(part.rows(part.violations() == 0) for part in self._outside(besides))]
         found = Solutions.joined(parts)
         rows = np.flatnonzero(non_dominated(found.objectives))
         return found.rows(rows[np.lexsort((found.objectives[rows] * self.run.problem.signs).T[::-1])])

@@ -25,8 +25,8 @@ MOVES, REVISED = range(2)
 # The lines of `moves`. Each column puts a child, counted from 0, in a parent's place. A later one overrides.
 PLACE, CHILD = range(2)
 # The columns of `lineage`, which goes out with a child and comes back with its evaluation.
-OPERATOR, STEP_SIZE, SCOPE, SOURCE, ORIGIN, SAMPLE, MOVE = range(7)
-LINEAGE_COLUMNS = 7
+OPERATOR, SCOPE, SOURCE, ORIGIN, SAMPLE, MOVE = range(6)
+LINEAGE_COLUMNS = 6
 BRED, SCREENED, EXPLORED = range(3)  # the origins. Only a bred child has the parent that `pool` names
 
 

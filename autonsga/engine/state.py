@@ -16,7 +16,8 @@ from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, argument_names, compiled_step, python_step
 from autonsga.parameters.declaration import Component
 from autonsga.problems.base import BaseProblem
-from autonsga.problems.worktable import WORK_LINES, Worktable
+from autonsga.problems.packing import on_unpacked, unpacked, words_for
+from autonsga.problems.worktable import WORK_LINES, Worktable, in_order
 
 # Children are bred and evaluated in chunks of about this many variables, which stay in the processor's cache.
 CHUNK_VALUES = 2048
@@ -36,16 +37,11 @@ def decline() -> int:
     return 0
 
 
-@kernel
-def in_turn(start: int, stop: int, first: Step, second: Step) -> int:
-    first.run(start, stop)
-    return second.run(start, stop)
-
-
 class Run:
     """A kernel's arguments are bound by name to these attributes, once, when the algorithm is assembled.
 
     A population that changes its size is assembled anew in a `resized` run, which shares all that `keep` holds.
+    In a run that `is_packed`, a row of `children` or `parents` holds words of bits, and only `on_genes` sees genes.
     """
 
     # The whole run.
@@ -91,10 +87,12 @@ class Run:
         seed: int,
         suppliers: Mapping[str, Callable[["Run"], object]] | None = None,
         least_constraints: int = 0,
+        is_packed: bool = False,
     ) -> None:
         self.problem, self.seed, self.suppliers = problem, seed, suppliers or {}
         self.lower, self.upper = problem.lower, problem.upper
         self.variable_count, self.objective_count = len(problem.lower), problem.objective_count
+        self.is_packed, self.width = is_packed, words_for(self.variable_count) if is_packed else self.variable_count
         self.constraint_count = max(problem.constraint_count, least_constraints)
         self.rng, self.counters = seeded(seed), np.zeros(RESTART + 1, np.int64)
         self.status, self.constraint_weights = np.array([0.0, 0.0, np.inf]), np.ones(self.constraint_count)
@@ -112,7 +110,8 @@ class Run:
         self.check_size(self.rows)
         self.chunk_rows = min(max(2, CHUNK_VALUES // self.variable_count // 2 * 2), brood + brood % 2)
         # `offspring` and `mates` are the same arrays, for kernels that want every row.
-        self.children = self.offspring = np.empty((brood, self.variable_count))
+        self.children = self.offspring = np.empty((brood, self.width))
+        self._unpacked_children = np.empty((brood * self.is_packed, self.variable_count))
         self.pool = self.mates = np.zeros(brood, np.uint32)
         self.donors = np.full((brood, DONORS), NO_DONOR, np.uint32)
         self.child_objectives = np.zeros((brood, self.objective_count))
@@ -126,12 +125,13 @@ class Run:
         self.work, self.sites = np.empty((WORK_LINES, values + 8)), np.empty(max(values + 8, DIGIT_VALUES), np.uint32)
         self.spare: IndexMatrix = np.empty((2, 2 * self.rows), np.uint32)
         self.front = None
+        self.has_whole_genes = False  # whether children come with their discrete genes rounded
         self.learning: list[Step] = []  # run on each generation's children, before any survivor moves
 
     def _allocate_population(self) -> None:
         size = self.population_size
-        self.parents = np.empty((size + (DONORS + 1) * self.brood, self.variable_count))
-        self.parents[:size] = self.lower
+        self.parents = np.empty((size + (DONORS + 1) * self.brood, self.width))
+        self.parents[:size] = 0.0 if self.is_packed else self.lower
         self.variables = self.for_members("variables", self.parents[:size])
         self.true_objectives = self.for_members("true objectives", np.full((size, self.objective_count), np.nan))
         self.constraints = self.for_members("constraints", np.zeros((size, self.constraint_count)))
@@ -162,6 +162,18 @@ class Run:
         other._prefix = f"{name}: "
         other._allocate_population()
         return other
+
+    def on_genes(self, build: Callable[["Run"], Step], writes: bool = True) -> Step:
+        """The step that `build` makes for a run whose `children` are genes, whether or not this one is packed."""
+        if not self.is_packed:
+            return build(self)
+        plain = copy(self)
+        plain.is_packed, plain.children = False, self._unpacked_children
+        own = {"step": build(plain), "words": self.children.view(np.uint64), "genes": plain.children, "writes": writes}
+        return compiled_step(on_unpacked, own)
+
+    def genes_of(self, rows: Matrix) -> Any:
+        return unpacked(rows, self.variable_count) if self.is_packed else rows
 
     def keep(self, name: str, make: Callable[[], Kept]) -> Kept:
         """What a component keeps between generations, for the whole run."""
@@ -212,7 +224,7 @@ class Run:
     def sequence(self, steps: Sequence[Step]) -> Step:
         """One step that runs these in turn, and returns what the last does."""
         busy = [step for step in steps if step is not self.idle] or [self.idle]
-        return reduce(lambda first, second: compiled_step(in_turn, {"first": first, "second": second}), busy)
+        return reduce(in_order, busy)
 
     def callback(self, action: Callable[[int, int], int | None]) -> Step:
         """A step in Python. If it raises, the loop halts and then raises the same again."""

@@ -1,9 +1,11 @@
 """SplitMix64 (Steele, Lea and Flood, 2014). Its state is a counter, so filling an array vectorises."""
 
+import math
+
 import numpy as np
 
 from autonsga.native.kernel import Vector, Words, helper
-from autonsga.native.maths import float_of
+from autonsga.native.maths import float_of, log2
 
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
@@ -55,3 +57,14 @@ def fill_uniform(rng: Words, values: Vector) -> None:
         state += INCREMENT
         values[position] = to_unit(scramble(state))
     rng[0] = state
+
+
+def gap_scale_of(probability: float) -> float:
+    """What `gap_at` takes for genes that each mutate with this probability."""
+    return 0.0 if probability >= 1 else math.log(2) / math.log1p(-max(probability, 1e-300))
+
+
+@helper
+def gap_at(gap_scale: float, draw: float) -> float:
+    """Its whole part is geometric, for a uniform `draw`: how many genes to pass over before the next that mutates."""
+    return min(gap_scale * log2(1.0 - draw), 1e18)

@@ -42,6 +42,7 @@ class BaseProblem(ABC):
     """False while asking for `signs` or `objective_names` would cost a call."""
     vectorized: bool = True
     noisy: bool = False
+    repair: Callable[[Any], Any] | None = None
     signs: Vector
     objective_names: list[str]
     holds_gil: bool
@@ -69,12 +70,16 @@ class BaseProblem(ABC):
 
     def situation(self, evaluations: int | None, at_once: int = 1) -> Situation:
         sizes = len(self.lower), self.objective_count, self.constraint_count
-        kinds = frozenset(self.encoding.kinds.tolist())
+        kinds = self.encoding.kind_set
         return Situation(*sizes, kinds, evaluations, at_once, self.noisy, equalities=len(self.tolerances))
 
     @abstractmethod
     def evaluation_step(self, table: Worktable) -> Step:
         """The step that fills `child_objectives` and `child_constraints`."""
+
+    def python_step(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step | None:
+        """The same for rows that `genes_of` turns into genes, if the problem is evaluated in Python."""
+        return None
 
     @abstractmethod
     def measure(self, points: Matrix) -> tuple[Matrix, Matrix]:
@@ -127,8 +132,14 @@ class BaseProblem(ABC):
         return genes
 
     def repair_step(self, table: Worktable) -> Step | None:
-        """The step that turns `children` into the designs to evaluate, in place, if any genes need that."""
-        return self.encoding.rounding_step(table.children)
+        """The step that puts the `repaired` genes in place of the `children`, if the problem has a repair."""
+        if self.repair is None:
+            return None
+
+        def repair(start: int, stop: int) -> None:
+            table.children[start:stop] = self.repaired(table.children[start:stop])
+
+        return table.callback(repair)
 
     def evaluate(self, points: Any) -> Matrix:
         """The objectives of designs: rows of numbers, as in a result's `variables`, or mappings of names to values."""

@@ -19,7 +19,7 @@ from autonsga.problems.arguments import Picked, encoding_of, mask_of, names_of, 
 from autonsga.problems.base import BaseProblem, KnownVolume
 from autonsga.problems.calling import Caller, shown
 from autonsga.problems.returns import Outcomes, Reader, joined
-from autonsga.problems.worktable import Worktable, in_order
+from autonsga.problems.worktable import Worktable
 
 TOLERANCE = 1e-4
 
@@ -205,30 +205,27 @@ class Problem(BaseProblem):
                 genes[row, block] = mended[block]
         return genes
 
-    def repair_step(self, table: Worktable) -> Step | None:
-        rounding, children = super().repair_step(table), table.children
-        if self.repair is None:
-            return rounding
-
-        def repair(start: int, stop: int) -> None:
-            children[start:stop] = self.repaired(children[start:stop])
-
-        return in_order(rounding, table.callback(repair)) if rounding else table.callback(repair)
-
     def evaluation_step(self, table: Worktable) -> Step:
+        in_python = self._calling(table, lambda rows: rows)
+        if self.vectorized or not self.is_numba:
+            return in_python
+        from autonsga.problems.jitted import jitted_step
+
+        return jitted_step(self, table, in_python)
+
+    def python_step(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step | None:
+        return self._calling(table, genes_of) if self.vectorized or not self.is_numba else None
+
+    def _calling(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step:
         children, objectives, constraints = table.children, table.child_objectives, table.child_constraints
 
         def evaluate(start: int, stop: int) -> None:
-            outcomes = self.outcomes(children[start:stop], True)
+            outcomes = self.outcomes(genes_of(children[start:stop]), True)
             objectives[start:stop], excesses = self.for_engine(outcomes.objectives, outcomes.constraints)
             if self.constraint_count:
                 constraints[start:stop] = excesses
 
-        if self.vectorized or not self.is_numba:
-            return table.callback(evaluate)
-        from autonsga.problems.jitted import jitted_step
-
-        return jitted_step(self, table, table.callback(evaluate))
+        return table.callback(evaluate)
 
     def address(self) -> str | None:
         return f"{self.origin[0].path}:{self.origin[1]}" if self.origin else None

@@ -81,6 +81,10 @@ class Encoding:
         ]
 
     @cached_property
+    def kind_set(self) -> frozenset[int]:
+        return frozenset(self.kinds.tolist())
+
+    @cached_property
     def is_plain(self) -> bool:
         """Whether the genes are the numbers."""
         return bool((self._rules == PLAIN).all())

@@ -85,7 +85,7 @@ def _in_the_loop(
         from autonsga.solving.pacing import Paced
 
         own.outcomes = paced = Paced(own)
-    evolution = algorithm.start(own, seed=request.seed, evaluations=request.evaluations)
+    evolution = algorithm.start(own, seed=request.seed, evaluations=request.evaluations, proposes=False)
 
     def look() -> Result:
         result = evolution.result(paced.ended if paced else ())
