@@ -249,7 +249,7 @@ class Bits(Variable):
         return 2**self.width
 
     def column(self, numbers: Matrix) -> NDArray[Any]:
-        return numbers > 0.5
+        return numbers.copy() if numbers.dtype == bool else numbers > 0.5
 
     def genes(self, value: Any) -> list[float]:
         bits = [_number(bit) for bit in _members(value, self.width)]

@@ -25,6 +25,6 @@ evaluation = Role("evaluation", reads=("children",), writes=("child_objectives",
 @evaluation("sequential", space="none")
 def sequential(run: Run) -> Step:
     """Evaluate the children in this thread."""
-    if run.is_packed and (step := run.problem.python_step(run.worktable(), run.genes_of)):
+    if run.is_packed and (step := run.problem.python_step(run.worktable(), is_packed=True)):
         return step
     return run.on_genes(lambda run: run.problem.evaluation_step(run.worktable()), writes=False)

@@ -11,7 +11,7 @@ from autonsga.components.discrete import blocks_of
 from autonsga.components.equalities import EQUALITY_REPAIR
 from autonsga.components.initialisation import between
 from autonsga.components.permutations import SWAP, move, reverse
-from autonsga.components.seen import COUNT, seen_designs
+from autonsga.components.seen import COUNT, ROOM, seen_designs
 from autonsga.engine.population import GENERATIONS, HALTED, LINEAGE_COLUMNS
 from autonsga.engine.state import Run, pass_through
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
@@ -71,13 +71,15 @@ def _without_repeats(run: Run, repair: Step, variation: Step) -> Step:
     free = np.flatnonzero(encoding.upper - encoding.lower > np.where(encoding.kinds == REAL, 0, 1)).astype(np.uint32)
     space = {"kinds": encoding.kinds, "blocks": blocks_of(run), "free": free}
     cursor = run.keep("next design", lambda: np.append(_first_design(run), 0.0))
+    digest, count_new = seen.steps(run, adds=True)
     drawing = taking = run.on_genes(lambda run: run.kernel(draw))
     if encoding.design_count < np.inf:
         taking = run.on_genes(lambda run: run.kernel(take_next, cursor=cursor, **space))
     return run.kernel(
         replace_repeats,
-        count_new=seen.counting_step(run, adds=True),
-        stride=seen.stride,
+        digest=digest,
+        count_new=count_new,
+        make_room=run.callback(seen.make_room),
         repair=repair,
         own_repair=_own_repair(run, is_whole=False),
         breed_again=run.kernel(breed_again, variation=variation, kept=np.empty(run.width + LINEAGE_COLUMNS)),
@@ -100,8 +102,9 @@ def _first_design(run: Run) -> Vector:
 @kernel
 def replace_repeats(
     stop: int,
+    digest: Step,
     count_new: Step,
-    stride: int,
+    make_room: Step,
     repair: Step,
     own_repair: Step,
     breed_again: Step,
@@ -113,15 +116,17 @@ def replace_repeats(
     counters: Counts,
 ) -> int:
     repair.run(0, stop)
+    digest.run(0, stop)
+    if tally[ROOM] < stop:
+        make_room.run(0, stop)
     first_attempt = NUDGED if counters[GENERATIONS] == 0 else 0
     row, attempt = 0, first_attempt
-    while row < stop and not counters[HALTED]:
-        end = min(row + stride, stop)
-        new = count_new.run(row, end)
+    while not counters[HALTED]:
+        new = count_new.run(row, stop)
         row += new
         attempt = first_attempt if new else attempt
-        if row == end:
-            continue
+        if row == stop:
+            return stop
         if tally[COUNT] >= design_count or attempt > PATIENCE + tally[COUNT]:
             return row
         if attempt < BRED:
@@ -134,8 +139,9 @@ def replace_repeats(
             return row
         # A model of the equalities may send every design to one corner, which must not end the run.
         (repair if attempt < BRED else own_repair).run(row, row + 1)
+        digest.run(row, row + 1)
         attempt += 1
-    return 0 if counters[HALTED] else stop
+    return 0
 
 
 @kernel

@@ -3,7 +3,6 @@
 import ctypes
 from functools import lru_cache
 from hashlib import shake_128
-from typing import Any
 
 import numpy as np
 
@@ -14,17 +13,21 @@ from autonsga.native.step import Step, compiled_step
 
 FIRST_SLOTS, MOST_SLOTS = 2**14, 2**26  # half of the slots stay empty. The most take 512 MB
 COUNT, ROOM = range(2)
-STRIDE = 128
 
 
-@helper
-def digest(numbers: Words, keys: Words, alias_of_zero: np.uint64) -> np.uint64:
+@kernel
+def find_digests(start: int, stop: int, numbers: WordMatrix, are_floats: int, keys: Words, digests: Words) -> None:
     """Never 0, which marks an empty slot. The shifts bring a whole number's few bits down to where they multiply."""
-    total = np.uint64(0)
-    for gene in range(len(numbers)):
-        bits = np.uint64(0) if numbers[gene] == alias_of_zero else numbers[gene]
-        total += (bits ^ (bits >> np.uint64(22)) ^ (bits >> np.uint64(44))) * keys[gene]
-    return max(scramble(total), np.uint64(1))
+    minus_zero = np.uint64(are_floats) << np.uint64(63)
+    own, rows = digests[start:stop], numbers[start:stop]
+    for row in range(len(rows)):
+        total = np.uint64(0)
+        for gene in range(rows.shape[1]):
+            bits = np.uint64(0) if rows[row, gene] == minus_zero else rows[row, gene]
+            total += (bits ^ (bits >> np.uint64(22)) ^ (bits >> np.uint64(44))) * keys[gene]
+        own[row] = total
+    for row in range(len(own)):
+        own[row] = max(scramble(own[row]), np.uint64(1))
 
 
 @helper
@@ -37,17 +40,14 @@ def slot_of(slots: Words, own: np.uint64) -> np.uint64:
 
 
 @kernel
-def count_new(
-    start: int, stop: int, numbers: WordMatrix, are_floats: int, keys: Words, slots: Words, tally: Counts, adds: int
-) -> int:
-    """How many rows from `start` on are new, up to the first that is not."""
-    count, alias_of_zero = 0, np.uint64(are_floats) << np.uint64(63)  # -0 is 0
-    for row in range(start, stop):
-        own = digest(numbers[row], keys, alias_of_zero)
-        slot = slot_of(slots, own)
+def count_new(start: int, stop: int, digests: Words, slots: Words, tally: Counts, adds: int) -> int:
+    """How many digests from `start` on are new, up to the first that is not."""
+    count, own = 0, digests[start:stop]
+    for row in range(len(own)):
+        slot = slot_of(slots, own[row])
         if slots[slot] != 0:
             break
-        slots[slot] = own * np.uint64(adds)
+        slots[slot] = own[row] * np.uint64(adds)
         count += 1
     tally[COUNT] += count * adds
     tally[ROOM] -= count * adds
@@ -56,16 +56,12 @@ def count_new(
 
 @kernel
 def rehash(old: Words, slots: Words) -> None:
-    for slot in range(len(old)):
-        if old[slot] != 0:
-            slots[slot_of(slots, old[slot])] = old[slot]
-
-
-@kernel
-def with_room(start: int, stop: int, step: Step, grow: Step, tally: Counts) -> int:
-    if tally[ROOM] < stop - start:
-        grow.run(0, 0)
-    return step.run(start, stop) if tally[ROOM] >= stop - start else stop - start
+    count = np.uint64(0)
+    for slot in range(len(old)):  # gathering them first saves a branch that cannot be predicted
+        old[count] = old[slot]
+        count += np.uint64(old[slot] != 0)
+    for turn in range(np.int64(count)):
+        slots[slot_of(slots, old[turn])] = old[turn]
 
 
 @lru_cache(maxsize=16)
@@ -75,45 +71,50 @@ def _keys(count: int) -> Words:
 
 class SeenDesigns:
     def __init__(self, run: Run) -> None:
-        self.encoding = run.problem.encoding
-        self.keys, self.are_floats = _keys(run.width), not run.is_packed
-        self.stride = 1 if self.encoding.has_finer_genes else STRIDE
-        """The most rows to ask about at once. Those after a repeat would be decoded for nothing."""
+        self.encoding, self._hashing = run.problem.encoding, {"keys": _keys(run.width), "are_floats": not run.is_packed}
         self.slots, self.tally = np.zeros(FIRST_SLOTS, np.uint64), np.array([0, FIRST_SLOTS // 2])
-        self._bound: dict[int, tuple[Step, Matrix]] = {}
+        self._bound: dict[bool, tuple[Step, Words]] = {}
 
-    def counting_step(self, run: Run, adds: bool) -> Step:
-        """The step that counts new children up to the first repeat, and if it `adds`, notes them. Round them first."""
+    def steps(self, run: Run, adds: bool) -> tuple[Step, Step]:
+        """One step digests some children, which must be rounded. The other counts the new ones up to the first repeat.
+
+        If it `adds` them to the set, `make_room` comes first.
+        """
         numbers = np.empty_like(run.children) if self.encoding.has_finer_genes else run.children
-        step = self._look_up(numbers, adds)
-        self._bound[adds] = step, numbers
-        if self.encoding.has_finer_genes:
-            step = run.sequence([self.encoding.decoding_step(run.children, numbers), step])
-        return run.kernel(with_room, step=step, grow=run.callback(self._grow), tally=self.tally) if adds else step
+        decoding = self.encoding.decoding_step(run.children, numbers) if self.encoding.has_finer_genes else run.idle
+        digests = np.empty(run.brood, np.uint64)
+        counting = self._counting(digests, adds)
+        self._bound[adds] = counting, digests
+        return run.sequence([decoding, self._digesting(numbers, digests)]), counting
 
     def add(self, genes: Matrix) -> None:
-        numbers = self.encoding.decode(genes)
-        for row in range(len(numbers)):
-            if self.tally[ROOM] <= 0:
-                self._grow()
-            self._look_up(numbers, True).run(row, row + 1)
+        digests = np.empty(len(genes), np.uint64)
+        self._digesting(self.encoding.decode(genes), digests).run(0, len(genes))
+        self.make_room(0, len(genes))
+        counting, row = self._counting(digests, True), 0
+        while row < len(genes):
+            row += counting.run(row, len(genes)) + 1
 
-    def _look_up(self, numbers: Matrix, adds: int) -> Step:
-        return compiled_step(count_new, vars(self) | {"numbers": numbers.view(np.uint64), "adds": int(adds)})
-
-    def _grow(self, *_: Any) -> None:
+    def make_room(self, start: int, stop: int) -> None:
         """A kernel cannot allocate, so its steps are bound anew. A set of the largest size starts again, empty."""
-        old, size = self.slots, min(4 * len(self.slots), MOST_SLOTS)
-        if size == len(old):
-            old[:], self.tally[ROOM] = 0, size // 2
-            return
-        self.slots = np.zeros(size, np.uint64)
-        self.tally[ROOM] += (size - len(old)) // 2
-        compiled_step(rehash, {"old": old, "slots": self.slots}).run(0, 0)
-        for adds, (step, numbers) in self._bound.items():
-            new = self._look_up(numbers, adds)
-            ctypes.memmove(step.slots, new.slots, ctypes.sizeof(new.slots))
-            step.owned = new.owned
+        while self.tally[ROOM] < stop - start:
+            old, size = self.slots, min(4 * len(self.slots), MOST_SLOTS)
+            if size == len(old):
+                old[:], self.tally[ROOM] = 0, size // 2
+                return
+            self.slots = np.zeros(size, np.uint64)
+            self.tally[ROOM] += (size - len(old)) // 2
+            compiled_step(rehash, {"old": old, "slots": self.slots}).run(0, 0)
+            for adds, (step, digests) in self._bound.items():
+                new = self._counting(digests, adds)
+                ctypes.memmove(step.slots, new.slots, ctypes.sizeof(new.slots))
+                step.owned = new.owned
+
+    def _digesting(self, numbers: Matrix, digests: Words) -> Step:
+        return compiled_step(find_digests, {"numbers": numbers.view(np.uint64), "digests": digests, **self._hashing})
+
+    def _counting(self, digests: Words, adds: bool) -> Step:
+        return compiled_step(count_new, {"digests": digests, "slots": self.slots, "tally": self.tally, "adds": adds})
 
 
 def seen_designs(run: Run) -> SeenDesigns:

@@ -16,7 +16,7 @@ from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, argument_names, compiled_step, python_step
 from autonsga.parameters.declaration import Component
 from autonsga.problems.base import BaseProblem
-from autonsga.problems.packing import on_unpacked, unpacked, words_for
+from autonsga.problems.packing import on_unpacked, words_for
 from autonsga.problems.worktable import WORK_LINES, Worktable, in_order
 
 # Children are bred and evaluated in chunks of about this many variables, which stay in the processor's cache.
@@ -173,7 +173,7 @@ class Run:
         return compiled_step(on_unpacked, own)
 
     def genes_of(self, rows: Matrix) -> Any:
-        return unpacked(rows, self.variable_count) if self.is_packed else rows
+        return np.unpackbits(rows.view(np.uint8), 1, self.variable_count, "little") if self.is_packed else rows
 
     def keep(self, name: str, make: Callable[[], Kept]) -> Kept:
         """What a component keeps between generations, for the whole run."""

@@ -21,6 +21,7 @@ Counts = Annotated[NDArray[np.int64], "int64", 1]
 # Unsigned, so that numba does not test for negative indices.
 Indices = Annotated[NDArray[np.uint32], "uint32", 1]
 IndexMatrix = Annotated[NDArray[np.uint32], "uint32", 2]
+Bytes = Annotated[NDArray[np.uint8], "uint8", 1]
 Words = Annotated[NDArray[np.uint64], "uint64", 1]
 WordMatrix = Annotated[NDArray[np.uint64], "uint64", 2]
 

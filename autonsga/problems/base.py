@@ -77,8 +77,8 @@ class BaseProblem(ABC):
     def evaluation_step(self, table: Worktable) -> Step:
         """The step that fills `child_objectives` and `child_constraints`."""
 
-    def python_step(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step | None:
-        """The same for rows that `genes_of` turns into genes, if the problem is evaluated in Python."""
+    def python_step(self, table: Worktable, is_packed: bool) -> Step | None:
+        """The same if the problem is evaluated in Python, which can also be done from packed `children`."""
         return None
 
     @abstractmethod

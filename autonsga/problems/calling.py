@@ -22,8 +22,6 @@ class Caller:
 
     def arguments(self, genes: Matrix, are_rounded: bool = False) -> list[Any]:
         """The argument of each call. Rounded genes of a bare `Bits` or `Permutation` are its numbers already."""
-        if self.is_bare and genes.dtype == bool:  # from a packed run
-            return [genes.copy()] if self.vectorized else list(genes.copy())
         numbers = genes if are_rounded and self.is_bare else self.encoding.decode(genes)
         return [self.encoding.batch(numbers)] if self.vectorized else self.encoding.designs(numbers)
 

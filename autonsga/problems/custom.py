@@ -18,8 +18,10 @@ from autonsga.native.step import Step
 from autonsga.problems.arguments import Picked, encoding_of, mask_of, names_of, reference_of
 from autonsga.problems.base import BaseProblem, KnownVolume
 from autonsga.problems.calling import Caller, shown
+from autonsga.problems.decoding import integers_of
+from autonsga.problems.packing import booleans_of
 from autonsga.problems.returns import Outcomes, Reader, joined
-from autonsga.problems.worktable import Worktable
+from autonsga.problems.worktable import Worktable, in_order
 
 TOLERANCE = 1e-4
 
@@ -206,21 +208,29 @@ class Problem(BaseProblem):
         return genes
 
     def evaluation_step(self, table: Worktable) -> Step:
-        in_python = self._calling(table, lambda rows: rows)
-        if self.vectorized or not self.is_numba:
-            return in_python
+        if step := self.python_step(table, is_packed=False):
+            return step
         from autonsga.problems.jitted import jitted_step
 
-        return jitted_step(self, table, in_python)
+        return jitted_step(self, table, self._calling(table, table.children))
 
-    def python_step(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step | None:
-        return self._calling(table, genes_of) if self.vectorized or not self.is_numba else None
+    def python_step(self, table: Worktable, is_packed: bool) -> Step | None:
+        """Compiled code gives genes the type in which the function gets them much sooner than numpy would."""
+        if self.is_numba and not self.vectorized:
+            return None
+        if is_packed:
+            genes, conversion = booleans_of(table.children, len(self.lower))
+        elif self.caller.is_bare and self.encoding.permutations:
+            genes, conversion = integers_of(table.children)
+        else:
+            return self._calling(table, table.children)
+        return in_order(conversion, self._calling(table, genes))
 
-    def _calling(self, table: Worktable, genes_of: Callable[[Matrix], Any]) -> Step:
-        children, objectives, constraints = table.children, table.child_objectives, table.child_constraints
+    def _calling(self, table: Worktable, genes: Any) -> Step:
+        objectives, constraints = table.child_objectives, table.child_constraints
 
         def evaluate(start: int, stop: int) -> None:
-            outcomes = self.outcomes(genes_of(children[start:stop]), True)
+            outcomes = self.outcomes(genes[start:stop], True)
             objectives[start:stop], excesses = self.for_engine(outcomes.objectives, outcomes.constraints)
             if self.constraint_count:
                 constraints[start:stop] = excesses

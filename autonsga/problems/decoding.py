@@ -1,10 +1,13 @@
 """From genes to the numbers of a design. Python functions, numba functions and results all go through this kernel."""
 
+from typing import Any
+
 import numpy as np
 
-from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, flattened, helper, kernel
 from autonsga.native.maths import bits_of, clamp, copy, exp2
 from autonsga.native.random import scramble
+from autonsga.native.step import Step, compiled_step
 
 # A segment is a rule and the genes `begin:end` that follow it.
 PLAIN, WHOLE, STEPPED, LOGARITHMIC, LISTED, RANKED = range(6)
@@ -110,3 +113,16 @@ def decode_rows(
         elif rule != PLAIN:
             for row in range(start, stop):
                 decode_numbers(numbers[row], rule, begin, end, terms, catalogue)
+
+
+def integers_of(genes: Matrix) -> tuple[Any, Step]:
+    """An array for whole genes as integers, and the step that fills it."""
+    integers = np.empty(genes.shape, np.int64)
+    return integers, compiled_step(to_integers, {"genes": genes, "integers": integers.ravel()})
+
+
+@kernel
+def to_integers(start: int, stop: int, genes: Matrix, integers: Counts) -> None:
+    source, target = flattened(genes[start:stop]), integers[start * genes.shape[1] :]
+    for place in range(len(source)):
+        target[place] = np.int32(source[place])

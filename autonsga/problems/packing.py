@@ -3,19 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from autonsga.native.kernel import Matrix, WordMatrix, helper, kernel
-from autonsga.native.step import Step
+from autonsga.native.kernel import Bytes, Matrix, WordMatrix, Words, helper, kernel
+from autonsga.native.step import Step, compiled_step
 
 WORD = 64
+ONES, DIAGONAL = np.uint64(0x0101010101010101), np.uint64(0x8040201008040201)
 
 
 def words_for(genes: int) -> int:
     return -(-genes // WORD)
 
 
-def unpacked(rows: Matrix, genes: int) -> NDArray[np.bool_]:
-    """The genes of packed rows, in a new array."""
-    return np.unpackbits(rows.view(np.uint8), 1, genes, "little").view(bool)
+def booleans_of(rows: Matrix, genes: int) -> tuple[NDArray[np.bool_], Step]:
+    """An array for the genes of packed rows, and the step that fills it."""
+    spread = np.empty((len(rows), WORD * rows.shape[1]), bool)
+    own = {"packed": rows.view(np.uint8).ravel(), "spread": spread.view(np.uint64).ravel(), "width": 8 * rows.shape[1]}
+    return spread[:, :genes], compiled_step(spread_bits, own)
+
+
+@kernel
+def spread_bits(start: int, stop: int, packed: Bytes, spread: Words, width: int) -> None:
+    """Copy a byte eight times, keep another bit of each copy, and carry that bit to the copy's end."""
+    source, target = packed[start * width : stop * width], spread[start * width :]
+    for place in range(len(source)):
+        kept = np.uint64(source[place]) * ONES & DIAGONAL
+        target[place] = (kept + np.uint64(127) * ONES) >> np.uint64(7) & ONES
 
 
 @helper
