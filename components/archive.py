@@ -9,9 +9,10 @@ from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.components import truncation
 from autonsga.components.bounded import BoundedArchive
+from autonsga.components.exclusive import REFERENCE
 from autonsga.components.hypervolume import by_contribution, contributions
 from autonsga.components.spread import spread_deviation
-from autonsga.components.subset import REFERENCE, subset
+from autonsga.components.subset import subset
 from autonsga.components.unbounded import UnboundedArchive
 from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run

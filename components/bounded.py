@@ -12,7 +12,7 @@ from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import copy
-from autonsga.native.ordering import count_up_to, merge, remove
+from autonsga.native.ordering import count_up_to, insert, remove, shift_up
 from autonsga.native.step import Step
 
 
@@ -84,12 +84,29 @@ def store_design(genes: Vector, constraints: Vector, design: Vector) -> None:
 
 
 @helper
-def vacate(row: int, fitness: Matrix, fronts: IndexMatrix, size: Counts, free: Indices) -> None:
-    for axis in range(len(fronts)):
-        remove(fronts[axis][: size[0]], row)
+def release(row: int, fitness: Matrix, size: Counts, free: Indices) -> None:
     fitness[0, row], fitness[1, row] = VACANT, -VACANT
     size[0] -= 1
     free[size[0]] = row
+
+
+@helper
+def vacate(row: int, fitness: Matrix, fronts: IndexMatrix, size: Counts, free: Indices) -> None:
+    for axis in range(len(fronts)):
+        remove(fronts[axis][: size[0]], row)
+    release(row, fitness, size, free)
+
+
+@helper
+def take_the_place_of(losers: int, row: int, rest: Indices) -> None:
+    """`rest` begins with the losers, and has room for one more at its end."""
+    if losers == 0:
+        shift_up(rest, 1)
+    elif losers > 1:
+        later = rest[losers : len(rest) - 1]
+        for position in range(len(later)):
+            rest[position + 1] = later[position]
+    rest[0] = row
 
 
 @kernel
@@ -111,7 +128,7 @@ def offer(
 ) -> None:
     """Offer each child in turn. `free[size:]` are the vacant rows."""
     for child in range(len(children)):
-        source, row, losers = population_size + child, free[size[0]], 0
+        source, row, place, losers = population_size + child, free[size[0]], 0, 0
         if len(fronts) == 1:
             members = fronts[0][: size[0]]
             place = count_up_to(fitness[0], members, offered[0, source])
@@ -137,12 +154,17 @@ def offer(
                     places[losers] = other
                     losers += 1
 
-        for axis in range(len(fronts)):
-            merge(fitness, axis, fronts[axis], size[0], free[size[0] : size[0] + 1])
-        size[0] += 1
         store_design(children[child], child_constraints[child], kept[row])
-        for loser in range(losers):
-            vacate(places[loser], fitness, fronts, size, free)
+        size[0] += 1
+        if len(fronts) == 1:
+            take_the_place_of(losers, row, fronts[0][place : size[0]])
+            for loser in range(losers):
+                release(places[loser], fitness, size, free)
+        else:
+            for axis in range(len(fronts)):
+                insert(fitness, axis, fronts[axis], size[0] - 1, free[size[0] - 1 : size[0]])
+            for loser in range(losers):
+                vacate(places[loser], fitness, fronts, size, free)
         if size[0] > capacity:
             estimate.run(0, size[0])
             cut.run(0, size[0])

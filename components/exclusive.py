@@ -13,6 +13,7 @@ from autonsga.native.maths import bits_of, copy, float_of, larger, whole_vectors
 from autonsga.native.ordering import LARGEST, POSITION_BITS
 from autonsga.native.step import compiled_step
 
+REFERENCE = 1.1  # on every axis, where the front spans 0 to 1
 RAYS = 32
 ABSENT = 1e9  # a normalised coordinate that blocks nothing
 WORD = 64

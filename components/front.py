@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from autonsga.components.bounded import BoundedArchive
+from autonsga.components.exclusive import REFERENCE
 from autonsga.components.hypervolume import ABSENT, by_contribution, measuring
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
-from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
-from autonsga.native.maths import clamp, copy, exp2, log2
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, flattened, helper, kernel
+from autonsga.native.maths import clamp, copy, exp2, larger, log2
+from autonsga.native.ordering import shift_up
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 
-REFERENCE = 1.1  # on every axis, where the front spans 0 to 1
 # Beyond two objectives, measuring one point takes time in proportion to the front's size.
 MOST_IN_TWO, MOST_IN_THREE, MOST_IN_MANY = 30_000, 300, 120
 MOST_VALUES = 10_000_000
@@ -87,17 +88,23 @@ def take_view(
     count[0] = members if kept[0, ranked[0]] < LARGEST_OBJECTIVE else 0
     if count[0] == 0:
         return
-    for place in range(members):
-        ranked[place] = fronts[0, members - 1 - place] if objectives == 2 else fronts[objectives - 1, place]
     for objective in range(objectives):
         line, order = kept[objective], fronts[min(objective, len(fronts) - 1)]
         first, last = line[order[0]], line[order[members - 1]]
         # A single point has no extent, and any scale will do.
         width = abs(last - first) if last != first else 0.1 * abs(first) + (first == 0.0)
-        low, per_width = min(first, last), 1.0 / max(width, 1e-300)
-        box[LOW, objective], box[PER_WIDTH, objective] = low, per_width
+        box[LOW, objective], box[PER_WIDTH, objective] = min(first, last), 1.0 / max(width, 1e-300)
+    if objectives == 2:  # the front may be long
+        firsts, seconds, pairs = kept[0], kept[1], flattened(unit)
+        left, bottom, across, up = box[LOW, 0], box[LOW, 1], box[PER_WIDTH, 0], box[PER_WIDTH, 1]
         for place in range(members):
-            unit[place, objective] = (line[ranked[place]] - low) * per_width
+            row = ranked[place] = fronts[0, np.uint64(members - 1 - place)]
+            pairs[2 * place], pairs[2 * place + 1] = (firsts[row] - left) * across, (seconds[row] - bottom) * up
+        return
+    for place in range(members):
+        row = ranked[place] = fronts[objectives - 1, place]
+        for objective in range(objectives):
+            unit[place, objective] = (kept[objective, row] - box[LOW, objective]) * box[PER_WIDTH, objective]
 
 
 @helper
@@ -108,10 +115,11 @@ def scaled(value: float, box: Matrix, objective: int) -> float:
 @helper
 def count_below(unit: Matrix, size: int, level: float) -> int:
     """How many of the first rows are at most `level` in the last objective."""
-    low, high, last = 0, size, unit.shape[1] - 1
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if unit[middle, last] <= level else (low, middle)
+    low, length, last = 0, size + 1, np.uint64(unit.shape[1] - 1)
+    while length > 1:  # without a branch on the data
+        half = length >> 1
+        low += half & -np.int64(unit[np.uint64(low + half - 1), last] <= level)  # type: ignore[assignment]
+        length -= half
     return low
 
 
@@ -127,20 +135,23 @@ def score_in_two(stop: int, unit: Matrix, point: Vector, volume: Vector) -> None
     """The area that the point adds or, if it is dominated, minus how far it would have to move."""
     place = count_below(unit, stop, point[1])
     if place and unit[place - 1, 0] <= point[0]:
-        low, high = 0, place - 1  # along the front one margin grows and the other shrinks
-        while low < high:
-            middle = (low + high) >> 1
-            crossed = point[0] - unit[middle, 0] >= point[1] - unit[middle, 1]
-            low, high = (low, middle) if crossed else (middle + 1, high)
+        low, length = 0, place  # along the front one margin grows and the other shrinks
+        while length > 1:
+            half = length >> 1
+            middle = np.uint64(low + half - 1)
+            low += half & -np.int64(point[0] - unit[middle, 0] < point[1] - unit[middle, 1])  # type: ignore[assignment]
+            length -= half
         behind = min(point[0] - unit[low, 0], point[1] - unit[low, 1])
         volume[0] = -max(behind, point[0] - unit[low - 1, 0]) if low else -behind
         return
     within_reference(point)
     right, level, area = unit[place - 1, 0] if place else REFERENCE, point[1], 0.0
-    while place < stop and right > point[0]:
-        area += (right - point[0]) * max(unit[place, 1] - level, 0.0)
-        right, level = unit[place, 0], max(unit[place, 1], level)
-        place += 1
+    left, above = point[0], flattened(unit[place:stop])
+    for row in range(stop - place):
+        if not right > left:
+            break
+        area += (right - left) * larger(above[2 * row + 1] - level, 0.0)
+        right, level = above[2 * row], larger(above[2 * row + 1], level)
     volume[0] = area + max(right - point[0], 0.0) * max(REFERENCE - level, 0.0)
 
 
@@ -163,9 +174,7 @@ def score_in_many(stop: int, unit: Matrix, point: Vector, volume: Vector, measur
 def pretend(point: Vector, unit: Matrix, size: int) -> None:
     """Add a point that nothing dominates to the view, which the next refresh undoes."""
     place = count_below(unit, size, point[len(point) - 1])
-    for row in range(size, place, -1):
-        for objective in range(len(point)):
-            unit[row, objective] = unit[row - 1, objective]
+    shift_up(flattened(unit[place : size + 1]), len(point))
     copy(point, unit[place])
     while len(point) == 2 and place < size and unit[place + 1, 0] > point[0]:
         unit[place + 1, 0] = point[0]  # the searches in two objectives need a staircase

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from autonsga.components.exclusive import ABSENT, RAYS, WIDELY, exclusive_volume, shorten_rays
-from autonsga.components.truncation import LEFT, one_by_one, scratch
-from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.components.truncation import LEFT, discard_if_infeasible, one_by_one, scratch
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import copy
@@ -147,9 +146,7 @@ def cut_by_contribution(
     """
     size, members = stop - start, fronts[len(fronts) - 1][start:stop]
     scores, measured_at, shortened_by = scores[:size], places, tree
-    if fitness[0, members[0]] >= LARGEST_OBJECTIVE:  # all equally infeasible, so they span no box
-        for turn in range(stop - capacity):
-            discarded[turn] = members[turn]
+    if discard_if_infeasible(members, fitness, discarded[: stop - capacity]):
         calls[CALLS] += calls[CALLS] > 1  # what was known of other rows no longer holds
         return
     drifted = outgrown = False

@@ -13,7 +13,7 @@ from autonsga.components.curvature import closeness, fitting_norm
 from autonsga.components.geometry import FAR, LOW, SCALE, fit_frame_to, gather, squared_distances
 from autonsga.components.hypervolume import signature
 from autonsga.components.standing import is_due
-from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.components.truncation import discard_if_infeasible
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import clamp
@@ -125,9 +125,7 @@ def cut_by_distance(
     places: Indices,
 ) -> None:
     members, size = fronts[0][start:stop], stop - start
-    if fitness[0, members[0]] >= LARGEST_OBJECTIVE:  # all equally infeasible
-        for turn in range(stop - capacity):
-            discarded[turn] = members[turn]
+    if discard_if_infeasible(members, fitness, discarded[: stop - capacity]):
         return
     recall.run(start, stop)
     scores, squares, measured_in = scores[:size], squares[:size], places

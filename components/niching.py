@@ -9,8 +9,7 @@ import numpy as np
 from autonsga.common.simplex import lattice
 from autonsga.components.geometry import nearest_direction, unit_columns
 from autonsga.components.hypervolume import signature
-from autonsga.components.truncation import discard_least, scratch
-from autonsga.engine.population import LARGEST_OBJECTIVE
+from autonsga.components.truncation import discard_if_infeasible, discard_least, scratch
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.random import below, uniform
@@ -177,9 +176,7 @@ def cut_by_niche(
 ) -> None:
     """Filling the emptiest niche again and again is the same as discarding those who would find theirs fullest."""
     members, size = fronts[0][start:stop], stop - start
-    if fitness[0, members[0]] >= LARGEST_OBJECTIVE:  # all equally infeasible
-        for turn in range(stop - capacity):
-            discarded[turn] = members[turn]
+    if discard_if_infeasible(members, fitness, discarded[: stop - capacity]):
         return
     if normalise.run(0, stop):
         for row in range(known.shape[1]):

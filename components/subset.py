@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autonsga.components.exclusive import exclusive_volume
+from autonsga.components.exclusive import REFERENCE, exclusive_volume
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import bits_of, larger
 from autonsga.native.ordering import build_tree, rescore
@@ -10,7 +10,6 @@ from autonsga.native.step import Step, compiled_step
 from autonsga.parameters.declaration import Role
 
 subset = Role("subset selection")
-REFERENCE = 1.1  # on every axis, where the front spans 0 to 1
 ROUNDING = 1e-12  # more than the error of a gain that is kept up to date by subtraction
 MOST_CELLS, TIGHTENED_TURNS, CACHED_COLUMNS = 48, 200, 512
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.ordering import POSITION_BITS, build_tree, least_with_position, rescore
@@ -30,6 +31,15 @@ def one_by_one(run: Run, rows: int, by_area: bool = False, **store: Any) -> Step
     links = {"before": np.empty((axes, rows), np.uint32), "after": np.empty((axes, rows), np.uint32)}
     weights = np.empty(run.objective_count)
     return run.kernel(cut_one_by_one, by_area=by_area, weights=weights, **links, **scratch(rows), **store)
+
+
+@helper
+def discard_if_infeasible(members: Indices, fitness: Matrix, discarded: Indices) -> bool:
+    """Such members are all equally infeasible, so they span no box to measure in, and any of them will do."""
+    is_infeasible = fitness[0, members[0]] >= LARGEST_OBJECTIVE
+    for turn in range(len(discarded) if is_infeasible else 0):
+        discarded[turn] = members[turn]
+    return is_infeasible
 
 
 @helper

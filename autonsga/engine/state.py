@@ -11,7 +11,7 @@ from autonsga.common import limits
 from autonsga.common.errors import UserError
 from autonsga.engine.population import GENERATIONS, HALTED, LINEAGE_COLUMNS, RESTART, REVISED, VACANT
 from autonsga.native.kernel import KERNELS, Counts, IndexMatrix, Indices, Matrix, Vector, Words, kernel
-from autonsga.native.ordering import DIGIT_VALUES
+from autonsga.native.ordering import DIGIT_VALUES, KEYS_IN_A_VECTOR
 from autonsga.native.random import seeded
 from autonsga.native.step import Rows, Step, argument_names, compiled_step, python_step
 from autonsga.parameters.declaration import Component
@@ -123,7 +123,7 @@ class Run:
             bound[None].repeat(self.chunk_rows, 0).ravel() for bound in (self.lower, self.upper)
         )
         self.work, self.sites = np.empty((WORK_LINES, values + 8)), np.empty(max(values + 8, DIGIT_VALUES), np.uint32)
-        self.spare: IndexMatrix = np.empty((2, 2 * self.rows), np.uint32)
+        self.spare: IndexMatrix = np.empty((2, 2 * self.rows + KEYS_IN_A_VECTOR), np.uint32)
         self.front = None
         self.has_whole_genes = False  # whether children come with their discrete genes rounded
         self.learning: list[Step] = []  # run on each generation's children, before any survivor moves

@@ -1,11 +1,13 @@
 """Sorting, and picking the least, for rows of a `fitness` matrix that has one line for each objective."""
 
+from typing import Any
+
 import numpy as np
 
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper
 from autonsga.native.maths import bits_of
 
-COUNTED_BLOCK, INSERTED_BUCKET = 128, 12
+COUNTED_BLOCK, INSERTED_BUCKET, KEYS_IN_A_VECTOR = 128, 12, 16
 DIGIT_BITS, DIGIT_VALUES = 7, 128
 POSITION_BITS, LARGEST = 2**19 - 1, 2**63 - 1
 
@@ -30,24 +32,47 @@ def are_equal(fitness: Matrix, first: int, second: int) -> bool:
 
 
 @helper
-def merge(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices) -> None:
-    """Merge the sorted `newcomers` into the sorted `order[:size]`, each after its equals."""
-    waiting = len(newcomers)
-    if waiting * 16 < size:
-        for turn in range(waiting):
-            newcomer = newcomers[waiting - 1 - turn]
-            place = count_up_to(fitness[axis], order[:size], fitness[axis, newcomer])
-            while place > 0 and precedes(fitness, axis, newcomer, order[place - 1]):
-                place -= 1
-            shifted = order[place : size + waiting - turn]
-            for step in range(size - place):
-                shifted[np.uint64(len(shifted) - 1 - step)] = shifted[np.uint64(size - place - 1 - step)]
-            order[place + waiting - 1 - turn] = newcomer
-            size = place
-        return
+def shift_up(values: Any, by: int) -> None:
+    """Move all but the last `by` values that many places on."""
+    target = values[by:]
+    for turn in range(len(target)):
+        target[np.uint64(len(target) - 1 - turn)] = values[np.uint64(len(target) - 1 - turn)]
+
+
+@helper
+def insert(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices) -> None:
+    """Put a few sorted `newcomers` into the sorted `order[:size]`, each after its equals."""
+    for waiting in range(len(newcomers), 0, -1):
+        newcomer = newcomers[waiting - 1]
+        place = count_up_to(fitness[axis], order[:size], fitness[axis, newcomer])
+        while place > 0 and precedes(fitness, axis, newcomer, order[place - 1]):
+            place -= 1
+        shift_up(order[place : size + waiting], waiting)
+        order[place + waiting - 1] = newcomer
+        size = place
+
+
+@helper
+def short_key(value: float, least: float) -> np.uint32:
+    """Keeps the order, but may tie close values. Twice as many fit a vector, and they compare sooner than floats."""
+    return np.uint32((sorting_key(value - least) >> 32) + 2**31)
+
+
+@helper
+def merge(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices, keys: Indices) -> None:
+    """As `insert`, for many."""
+    waiting, values = len(newcomers), fitness[axis]
+    least, new_keys = values[order[0]] if size else 0.0, keys[size:]
+    for position in range(size):
+        keys[position] = short_key(values[order[position]], least)
+    for position in range(waiting):
+        new_keys[position] = short_key(values[newcomers[position]], least)
     while waiting > 0 and size > 0:
         old, new = order[np.uint64(size - 1)], newcomers[np.uint64(waiting - 1)]
-        old_is_last = precedes(fitness, axis, new, old)
+        old_key, new_key = keys[np.uint64(size - 1)], new_keys[np.uint64(waiting - 1)]
+        old_is_last = new_key < old_key
+        if new_key == old_key:
+            old_is_last = precedes(fitness, axis, new, old)
         order[np.uint64(size + waiting - 1)] = old if old_is_last else new
         size -= old_is_last
         waiting -= 1 - old_is_last
@@ -69,17 +94,20 @@ def count_up_to(keys: Vector, order: Indices, value: float) -> int:
 
 
 @helper
-def sort_block(fitness: Matrix, axis: int, first: int, result: Indices, taken: Indices) -> None:
+def sort_block(fitness: Matrix, axis: int, first: int, least: float, result: Indices, scratch: Indices) -> None:
     """Sort the rows from `first` on by counting the smaller keys of each, which vectorises."""
-    keys = fitness[axis][first : first + len(result)]
+    values, taken = fitness[axis][first : first + len(result)], scratch[: len(result)]
+    keys = scratch[len(result) :][: len(result) + -len(result) % KEYS_IN_A_VECTOR]
     for position in range(len(keys)):
-        taken[position] = 0
-    for position in range(len(keys)):
-        key, smaller = keys[position], 0
+        keys[position] = 2**32 - 1
+    for position in range(len(values)):
+        taken[position], keys[position] = 0, short_key(values[position], least)
+    for position in range(len(values)):
+        key, smaller = keys[position], np.uint32(0)
         for other in range(len(keys)):
-            smaller += keys[other] < key
-        place = smaller + taken[np.uint64(smaller)]
-        taken[np.uint64(smaller)] += 1
+            smaller = np.uint32(smaller + (keys[other] < key))
+        place = np.int64(smaller + taken[smaller])
+        taken[smaller] += 1
         while place > smaller and precedes(fitness, axis, first + position, result[place - 1]):
             result[place] = result[place - 1]
             place -= 1
@@ -154,15 +182,23 @@ def sort_by_buckets(fitness: Matrix, axis: int, rows: Indices, buffer: Indices, 
 def sort_into(
     fitness: Matrix, axis: int, first: int, count: int, order: Indices, size: int, spare: IndexMatrix
 ) -> None:
-    """Add the rows `first:first + count` to the sorted `order[:size]`. Each line of `spare` needs twice their room."""
+    """Add the rows `first:first + count` to the sorted `order[:size]`.
+
+    Each line of `spare` needs room for twice all the rows, and for KEYS_IN_A_VECTOR more.
+    """
     newcomers = spare[0][:count]
-    if count <= COUNTED_BLOCK:
-        sort_block(fitness, axis, first, newcomers, spare[1])
+    if count == 1:
+        newcomers[0] = first
+    elif count <= COUNTED_BLOCK:
+        sort_block(fitness, axis, first, fitness[axis, order[0]] if size else 0.0, newcomers, spare[1])
     else:
         for position in range(count):
             newcomers[position] = first + position
         sort_by_buckets(fitness, axis, newcomers, spare[0][count:], spare[1], spare[1][count:])
-    merge(fitness, axis, order, size, newcomers)
+    if count * 16 < size:
+        insert(fitness, axis, order, size, newcomers)
+    else:
+        merge(fitness, axis, order, size, newcomers, spare[1])
 
 
 @helper
