@@ -59,20 +59,12 @@ def short_key(value: float, least: float) -> np.uint32:
 
 
 @helper
-def merge(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices, keys: Indices) -> None:
+def merge(fitness: Matrix, axis: int, order: Indices, size: int, newcomers: Indices) -> None:
     """As `insert`, for many."""
-    waiting, values = len(newcomers), fitness[axis]
-    least, new_keys = values[order[0]] if size else 0.0, keys[size:]
-    for position in range(size):
-        keys[position] = short_key(values[order[position]], least)
-    for position in range(waiting):
-        new_keys[position] = short_key(values[newcomers[position]], least)
+    waiting = len(newcomers)
     while waiting > 0 and size > 0:
         old, new = order[np.uint64(size - 1)], newcomers[np.uint64(waiting - 1)]
-        old_key, new_key = keys[np.uint64(size - 1)], new_keys[np.uint64(waiting - 1)]
-        old_is_last = new_key < old_key
-        if new_key == old_key:
-            old_is_last = precedes(fitness, axis, new, old)
+        old_is_last = precedes(fitness, axis, new, old)
         order[np.uint64(size + waiting - 1)] = old if old_is_last else new
         size -= old_is_last
         waiting -= 1 - old_is_last
@@ -198,7 +190,7 @@ def sort_into(
     if count * 16 < size:
         insert(fitness, axis, order, size, newcomers)
     else:
-        merge(fitness, axis, order, size, newcomers, spare[1])
+        merge(fitness, axis, order, size, newcomers)
 
 
 @helper
