@@ -7,7 +7,7 @@ from autonsga.components.strength import by_strength
 from autonsga.engine.population import BETTER, REVISED, WORSE, relate
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
-from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, WordMatrix, kernel
+from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, WordMatrix, helper, kernel
 from autonsga.native.ordering import are_equal
 from autonsga.native.step import Rows, Step
 from autonsga.parameters.declaration import Component, Role
@@ -29,15 +29,16 @@ NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
 LOW_BITS, LOW_MASK = 24, 2**24 - 1
 SWEPT_ROWS = 1000  # from here on, a sweep of three objectives beats the quadratic bit sets
-BATCH, MANY_FRONTS = 16, 24
+BATCH, MANY_FRONTS = 16, 32
+TWIN = 2**31  # added to a row that equals the one before it
 
 
 @ranking("dominance", space="paper")
 def dominance(run: Run, ranks: Rows, changes: Counts) -> Step:
     """Non-dominated sorting. A feasible solution dominates an infeasible one, and a smaller violation a larger."""
     if run.objective_count == 2:
-        batch = {"seconds": np.empty(BATCH), "lows": np.empty(BATCH, np.int64)}
-        sort = run.kernel(sort_in_two, ranks=ranks, tails=np.empty(run.rows), **batch)
+        lines = {"entries": run.spare[1], "seconds": np.empty(run.rows), "tails": np.empty(run.rows)}
+        sort = run.kernel(sort_in_two, ranks=ranks, lows=np.empty(BATCH, np.int64), **lines)
     elif run.objective_count == 3 and run.rows >= SWEPT_ROWS:
         sort = by_staircases(run, ranks)
     else:
@@ -80,45 +81,62 @@ def rank_children(
             return
 
 
-@kernel
-def sort_in_two(
-    ranks: Indices, fitness: Matrix, orders: IndexMatrix, tails: Vector, seconds: Vector, lows: Counts
-) -> None:
-    """Sweep along the first objective, with the least second objective of each front so far (Jensen, 2003).
+@helper
+def peel(front: int, entries: Indices, seconds: Vector, ranks: Indices) -> int:
+    """Give every entry this rank, and keep those that are dominated. Return their number."""
+    kept, least, is_member = np.uint64(0), np.inf, False
+    for position in range(len(entries)):
+        entry, second = entries[position], seconds[position]
+        is_member = (second < least) | (is_member & (entry >= TWIN))
+        least = second if second < least else least
+        ranks[entry & LOW_MASK], entries[kept], seconds[kept] = front, entry, second
+        kept += np.uint64(not is_member)
+    return int(np.int64(kept))
 
-    Among many fronts, a batch of solutions is searched for at once, so that the searches do not wait for each other.
+
+@helper
+def sweep(peeled: int, entries: Indices, seconds: Vector, ranks: Indices, tails: Vector, lows: Counts) -> None:
+    """Search among the least second objective of each front so far (Jensen, 2003).
+
+    A batch of solutions is searched for at once, so that the searches do not wait for each other.
     """
     fronts = rank = 0
-    last_first = last_second = np.nan
-    for block in range(0, len(ranks), BATCH):
-        rows, is_batched = orders[0][block : min(block + BATCH, len(ranks))], fronts > MANY_FRONTS
-        if is_batched:
-            for turn in range(len(rows)):
-                seconds[turn], lows[turn] = fitness[1, rows[turn]], 0
-            length = fronts + 1
-            while length > 1:
-                half = length >> 1
-                for turn in range(len(rows)):
-                    lows[turn] += half * (tails[np.uint64(lows[turn] + half - 1)] <= seconds[turn])
-                length -= half
-        for turn in range(len(rows)):
-            row = rows[turn]
-            first, second = fitness[0, row], fitness[1, row]
-            tails[np.uint64(fronts)] = np.inf
-            if is_batched:
-                low = lows[turn]
-                while tails[np.uint64(low)] <= second:  # the batch's earlier solutions have lowered it
-                    low += 1
-            else:
-                low, length = 0, fronts + 1
-                while length > 1:
-                    half = length >> 1
-                    low += half * (tails[np.uint64(low + half - 1)] <= second)
-                    length -= half
-            rank = rank if (first == last_first) & (second == last_second) else low
-            ranks[row], tails[np.uint64(rank)] = rank, second
+    for block in range(0, len(entries), BATCH):
+        batch, length = seconds[block : min(block + BATCH, len(entries))], fronts + 1
+        for turn in range(len(batch)):
+            lows[turn] = 0
+        while length > 1:
+            half = length >> 1
+            for turn in range(len(batch)):
+                lows[turn] += half * (tails[np.uint64(lows[turn] + half - 1)] <= batch[turn])
+            length -= half
+        for turn in range(len(batch)):
+            entry, low, tails[np.uint64(fronts)] = entries[block + turn], lows[turn], np.inf
+            while tails[np.uint64(low)] <= batch[turn]:  # the batch's earlier solutions have lowered it
+                low += 1
+            rank = rank if entry >= TWIN else low
+            ranks[entry & LOW_MASK], tails[np.uint64(rank)] = peeled + rank, batch[turn]
             fronts = max(fronts, rank + 1)
-            last_first, last_second = first, second
+
+
+@kernel
+def sort_in_two(
+    ranks: Indices, fitness: Matrix, orders: IndexMatrix, entries: Indices, seconds: Vector, tails: Vector, lows: Counts
+) -> None:
+    """Go along the first objective, once for each front while those are large, and then once for all the rest."""
+    left, last_first, last_second = len(ranks), np.nan, np.nan
+    for position in range(left):
+        row = orders[0, position]
+        first, second = fitness[0, row], fitness[1, row]
+        entries[position], seconds[position] = row + TWIN * ((first == last_first) & (second == last_second)), second
+        last_first, last_second = first, second
+    front = 0
+    while left:
+        before, left = left, peel(front, entries[:left], seconds, ranks)
+        front += 1
+        if (before - left) * MANY_FRONTS < before:
+            sweep(front, entries[:left], seconds, ranks, tails, lows)
+            return
 
 
 @kernel

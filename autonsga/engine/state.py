@@ -13,7 +13,7 @@ from autonsga.engine.population import GENERATIONS, HALTED, LINEAGE_COLUMNS, RES
 from autonsga.native.kernel import KERNELS, Counts, IndexMatrix, Indices, Matrix, Vector, Words, kernel
 from autonsga.native.ordering import DIGIT_VALUES, KEYS_IN_A_VECTOR
 from autonsga.native.random import seeded
-from autonsga.native.step import Rows, Step, argument_names, compiled_step, python_step
+from autonsga.native.step import Rows, Step, compiled_step, python_step
 from autonsga.parameters.declaration import Component
 from autonsga.problems.base import BaseProblem
 from autonsga.problems.packing import on_unpacked, words_for
@@ -214,12 +214,12 @@ class Run:
 
     def kernel(self, function: Callable[..., Any], **own: Any) -> Step:
         """Bind a kernel to its `own` arguments, and the rest to this run."""
-        for name in argument_names(function):
-            if name not in own:
-                if (value := getattr(self, name, None)) is None:
-                    value = self.need(name, function.__name__)
-                own[name] = Rows(value) if name in CUT else value
-        return compiled_step(function, own)
+        return compiled_step(function, own, self._argument)
+
+    def _argument(self, name: str, asker: str) -> Any:
+        if (value := getattr(self, name, None)) is None:
+            value = self.need(name, asker)
+        return Rows(value) if name in CUT else value
 
     def sequence(self, steps: Sequence[Step]) -> Step:
         """One step that runs these in turn, and returns what the last does."""

@@ -54,43 +54,43 @@ class Step:
 
 
 @cache
-def _layout(function: Callable[..., Any]) -> tuple[struct.Struct, list[tuple[str, Any]]]:
-    """How to pack a kernel's slots, and each argument's name with its (dtype, dimensions) or class."""
-    arguments: list[tuple[str, Any]] = []
+def _layout(function: Callable[..., Any]) -> tuple[Any, Callable[..., None], list[tuple[str, Any, int]]]:
+    """The type of a kernel's slots, what packs them, and each argument's name, dtype or class, and dimensions."""
+    arguments: list[tuple[str, Any, int]] = []
     for name, annotation in function.__annotations__.items():
         if name not in ("start", "stop", "return"):
             marks = get_args(annotation)
-            arguments.append((name, (np.dtype(marks[1]), marks[2]) if marks else annotation))
-    codes = "".join(("d" if kind is float else "q") + "q" * (ARGUMENT_SLOTS - 1) for _, kind in arguments)
-    return struct.Struct("q" * HEADER_SLOTS + codes), arguments
+            arguments.append((name, np.dtype(marks[1]), marks[2]) if marks else (name, annotation, 0))
+    codes = "".join(("d" if kind is float else "q") + "q" * (ARGUMENT_SLOTS - 1) for _, kind, _ in arguments)
+    return ctypes.c_int64 * (HEADER_SLOTS + len(codes)), struct.Struct("q" * HEADER_SLOTS + codes).pack_into, arguments
 
 
-@cache
-def argument_names(function: Callable[..., Any]) -> list[str]:
-    return [name for name, _ in _layout(function)[1]]
-
-
-def compiled_step(function: Callable[..., Any], resources: Mapping[str, Any]) -> Step:
-    """Bind a kernel to the resources that its arguments name."""
-    packer, arguments = _layout(function)
+def compiled_step(
+    function: Callable[..., Any],
+    resources: Mapping[str, Any],
+    supply: Callable[[str, str], Any] | None = None,
+) -> Step:
+    """Bind a kernel to the resources that its arguments name. `supply(name, kernel)` gives those that are not there."""
+    slots_type, pack_into, arguments = _layout(function)
     values: list[Any] = [library.known_address(function), 0, 0]
-    owned = [resources[name] for name, _ in arguments]
-    for (name, kind), value in zip(arguments, owned, strict=True):
-        if kind is Step:
-            values += (value.address, 0, 0, 0)
-        elif kind is int or kind is float:
-            values += (value, 0, 0, 0)
-        else:
-            cut = type(value) is Rows
-            array = value[0] if cut else value
-            shape = array.shape
-            if len(shape) != kind[1] or array.dtype != kind[0]:
-                raise TypeError(f"{function.__name__} takes {name} as {kind}, not as {array.dtype, array.ndim}")
-            # from_buffer refuses an array that is not contiguous, and is quicker than array.ctypes.
-            address = ctypes.addressof(_from_buffer(array)) if shape[0] and shape[-1] else 0
-            values += (address, shape[0], shape[1] if kind[1] == 2 else 1, cut)
-    slots = (ctypes.c_int64 * len(values)).from_buffer_copy(packer.pack(*values))
-    if not slots[0]:
+    owned = []
+    for name, kind, dimensions in arguments:
+        value = resources[name] if supply is None or name in resources else supply(name, function.__name__)
+        owned.append(value)
+        if not dimensions:
+            values += (value.address if kind is Step else value, 0, 0, 0)
+            continue
+        cut = type(value) is Rows
+        array = value.array if cut else value
+        shape = array.shape
+        if len(shape) != dimensions or array.dtype != kind:
+            raise TypeError(f"{function.__name__} takes {name} as {kind, dimensions}, not as {array.dtype, array.ndim}")
+        # from_buffer refuses an array that is not contiguous, and is quicker than array.ctypes.
+        address = ctypes.addressof(_from_buffer(array)) if shape[0] and shape[-1] else 0
+        values += (address, shape[0], shape[1] if dimensions == 2 else 1, cut)
+    slots = slots_type()
+    pack_into(slots, 0, *values)
+    if not values[0]:
         _unlinked.append((slots, function))
     return Step(slots, owned)
 
