@@ -29,7 +29,7 @@ NOBODY, EVERYBODY = np.uint64(0), ~np.uint64(0)
 FEW_CHILDREN = 2
 LOW_BITS, LOW_MASK = 24, 2**24 - 1
 SWEPT_ROWS = 1000  # from here on, a sweep of three objectives beats the quadratic bit sets
-BATCH, MANY_FRONTS = 16, 32
+BATCH, MANY_FRONTS = 16, 20
 TWIN = 2**31  # added to a row that equals the one before it
 
 

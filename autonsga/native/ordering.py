@@ -246,19 +246,19 @@ def build_tree(tree: Indices, scores: Vector) -> None:
     for position in range(size):
         tree[np.uint64(size + position)] = position
     for step in range(1, size):
-        play(tree, scores, size - step)
-
-
-@helper
-def play(tree: Indices, scores: Vector, node: int) -> None:
-    left, right = tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)]
-    tree[np.uint64(node)] = right if scores[right] < scores[left] else left
+        node = size - step
+        left, right = tree[np.uint64(2 * node)], tree[np.uint64(2 * node + 1)]
+        tree[np.uint64(node)] = right if scores[right] < scores[left] else left
 
 
 @helper
 def rescore(tree: Indices, scores: Vector, position: int, score: float) -> None:
+    """The winner so far is carried up, so that no game waits for the last one to be stored."""
     scores[position] = score
-    node = (len(scores) + position) >> 1
-    while node > 0:
-        play(tree, scores, node)
-        node >>= 1
+    node, winner, least = len(scores) + np.int64(position), np.int64(position), sorting_key(score)
+    while node > 1:
+        rival = tree[np.uint64(node ^ 1)]
+        key = sorting_key(scores[rival])
+        winner ^= (winner ^ rival) & -np.int64(key - (node & 1) < least)  # the left one wins a tie
+        least, node = min(least, key), node >> 1
+        tree[np.uint64(node)] = winner
