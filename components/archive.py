@@ -7,13 +7,13 @@ import numpy as np
 
 from autonsga.common import limits
 from autonsga.common.errors import UserError
-from autonsga.components import truncation
-from autonsga.components.bounded import BoundedArchive
-from autonsga.components.exclusive import REFERENCE
-from autonsga.components.hypervolume import by_contribution, contributions
-from autonsga.components.spread import spread_deviation
+from autonsga.components._archives.bounded import BoundedArchive
+from autonsga.components._archives.unbounded import UnboundedArchive
+from autonsga.components._geometry import truncation
+from autonsga.components._geometry.exclusive import REFERENCE
+from autonsga.components._geometry.hypervolume import by_contribution, contributions
+from autonsga.components._geometry.spread import spread_deviation
 from autonsga.components.subset import subset
-from autonsga.components.unbounded import UnboundedArchive
 from autonsga.engine.solutions import Solutions
 from autonsga.engine.state import Run
 from autonsga.native.step import Step

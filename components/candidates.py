@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.front import Front, a_neighbour, an_extreme, best_contributor, pretend, scaled
+from autonsga.components._archives.front import Front, a_neighbour, an_extreme, best_contributor, pretend, scaled
 from autonsga.components.mating import invite_pair
 from autonsga.engine.population import OPERATOR
 from autonsga.engine.state import NO_DONOR, Run

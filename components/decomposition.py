@@ -8,8 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from autonsga.common.simplex import spread
-from autonsga.components.geometry import LOW, SCALE, framed, nearest_direction, scale_for, span, unit_columns
-from autonsga.components.neighborhood import EVERYONE, UNKNOWN, fitting_size, fixed_neighborhoods, neighborhoods_of
+from autonsga.components._geometry.frames import LOW, SCALE, framed, nearest_direction, scale_for, span, unit_columns
+from autonsga.components._geometry.neighborhood import (
+    EVERYONE,
+    UNKNOWN,
+    fitting_size,
+    fixed_neighborhoods,
+    neighborhoods_of,
+)
 from autonsga.engine.population import BRED, CHILD, GENERATIONS, LARGEST_OBJECTIVE, ORIGIN, PLACE, REVISED, SCOPE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel

@@ -6,7 +6,7 @@ They are run on each front in turn, from the best. `ranked[0]` is the number of 
 import numpy as np
 
 from autonsga.common.errors import UserError
-from autonsga.components.kth_neighbor import by_kth_neighbor
+from autonsga.components._geometry.kth_neighbor import by_kth_neighbor
 from autonsga.engine.python import PythonCall
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Matrix, Vector, kernel

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from autonsga.components.front import front_of, scaled
+from autonsga.components._archives.front import front_of, scaled
 from autonsga.components.success import hypervolume_gain, share_of, success_record
 from autonsga.engine.population import EXPLORED, LARGEST_OBJECTIVE, OPERATOR, ORIGIN, PROGRESS, SAMPLE
 from autonsga.engine.state import Run

@@ -1,6 +1,6 @@
 """Matings may replace selected parents by solutions from outside the population, copied to its spare rows."""
 
-from autonsga.components.front import a_neighbour, an_extreme, best_contributor, front_of
+from autonsga.components._archives.front import a_neighbour, an_extreme, best_contributor, front_of
 from autonsga.engine.state import DONORS, NO_DONOR, Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.maths import copy

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autonsga.components.staircases import by_staircases
-from autonsga.components.strength import by_strength
+from autonsga.components._geometry.staircases import by_staircases
+from autonsga.components._geometry.strength import by_strength
 from autonsga.engine.population import BETTER, REVISED, WORSE, relate
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run

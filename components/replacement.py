@@ -6,19 +6,19 @@ import numpy as np
 
 from autonsga.common import limits
 from autonsga.common.errors import UserError
-from autonsga.components import truncation
-from autonsga.components.angles import by_penalised_distance
-from autonsga.components.curvature import survival_scores
+from autonsga.components._geometry import truncation
+from autonsga.components._geometry.curvature import survival_scores
+from autonsga.components._geometry.hypervolume import by_contribution
+from autonsga.components._geometry.neighborhood import NEIGHBORHOOD_SIZE
+from autonsga.components._geometry.niching import by_niche
+from autonsga.components._survival.angles import by_penalised_distance
+from autonsga.components._survival.duels import after_duels
+from autonsga.components._survival.epsilon import by_epsilon
+from autonsga.components._survival.nearest import by_distance
+from autonsga.components._survival.standing import by_fronts
 from autonsga.components.decomposition import aggregation, by_decomposition, normalisation
 from autonsga.components.density import crowding, density
-from autonsga.components.duels import after_duels
-from autonsga.components.epsilon import by_epsilon
-from autonsga.components.hypervolume import by_contribution
-from autonsga.components.nearest import by_distance
-from autonsga.components.neighborhood import NEIGHBORHOOD_SIZE
-from autonsga.components.niching import by_niche
 from autonsga.components.ranking import ranking
-from autonsga.components.standing import by_fronts
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run
 from autonsga.native.step import Step

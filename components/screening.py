@@ -1,8 +1,8 @@
 """Screenings may make a generation's children themselves, from many candidates. They return whether they did."""
 
 from autonsga.common import limits
+from autonsga.components._archives.front import front_of
 from autonsga.components.candidates import candidate_steps
-from autonsga.components.front import front_of
 from autonsga.components.success import hypervolume_gain, share_of, success_record
 from autonsga.engine.population import EVALUATIONS, ORIGIN, SCREENED
 from autonsga.engine.state import Run

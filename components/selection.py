@@ -3,7 +3,7 @@
 import numpy as np
 
 from autonsga.common import limits
-from autonsga.components.neighborhood import NEIGHBORHOOD_SIZE, among_neighbors, in_turns
+from autonsga.components._geometry.neighborhood import NEIGHBORHOOD_SIZE, among_neighbors, in_turns
 from autonsga.engine.population import dominates
 from autonsga.engine.python import PythonCall, whole_numbers
 from autonsga.engine.state import Run

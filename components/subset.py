@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autonsga.components.exclusive import REFERENCE, exclusive_volume
+from autonsga.components._geometry.exclusive import REFERENCE, exclusive_volume
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import bits_of, larger
 from autonsga.native.ordering import build_tree, rescore

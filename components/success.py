@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autonsga.components.front import front_of
+from autonsga.components._archives.front import front_of
 from autonsga.engine.population import CHILD, EVALUATIONS, GENERATIONS, MOVES
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Matrix, Vector, Words, helper, kernel

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from autonsga.common import limits
-from autonsga.components import adaptive, standing  # noqa: F401  (adaptive declares a variation)
+from autonsga.components import adaptive  # noqa: F401  (adaptive declares a variation)
 from autonsga.components import archive as archives
+from autonsga.components._survival import standing
 from autonsga.components.constraints import CONSTRAINT_HANDLING, CONSTRAINT_SCALING
 from autonsga.components.discrete import DISCRETE_VARIATION, breeds_packed, is_users_own, with_discrete_genes
 from autonsga.components.evaluation import evaluation as evaluation_role

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 import autonsga
 from autonsga.algorithms.configuration import Configuration
 from autonsga.common.simplex import spread
-from autonsga.components.neighborhood import EVERYONE, NEIGHBORS
+from autonsga.components._geometry.neighborhood import EVERYONE, NEIGHBORS
 from autonsga.engine.population import PROGRESS, SCOPE
 from autonsga.problems.names import resolve_one
 

@@ -6,7 +6,7 @@ import pytest
 from oracles import on_sphere, scripted
 
 import autonsga
-from autonsga.components.front import front_of
+from autonsga.components._archives.front import front_of
 from autonsga.engine.population import OPERATOR
 from autonsga.indicators import relative_hypervolume
 from autonsga.problems.names import resolve_one

@@ -4,12 +4,12 @@ import pytest
 from oracles import as_set, on_sphere
 
 import autonsga
-from autonsga.components import unbounded
+from autonsga.components._archives import unbounded
+from autonsga.components._archives.unbounded import is_on_front
+from autonsga.components._geometry.boxes import Boxes
+from autonsga.components._geometry.sieve import Sieve
 from autonsga.components.archive import hypervolume_archive, unbounded_archive
-from autonsga.components.boxes import Boxes
-from autonsga.components.sieve import Sieve
 from autonsga.components.subset import greatest_hypervolume
-from autonsga.components.unbounded import is_on_front
 
 
 def shell(count, objectives, depth=0.02):

@@ -7,7 +7,7 @@ are so in every objective are compared.
 import numpy as np
 from numpy.typing import NDArray
 
-from autonsga.components.exclusive import WORD, lowest_bit
+from autonsga.components._geometry.exclusive import WORD, lowest_bit
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, WordMatrix, Words, helper, kernel
 from autonsga.native.step import compiled_step
 

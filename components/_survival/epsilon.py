@@ -6,8 +6,8 @@ exp(-y / kappa) on any objective, so the powers are taken once for each solution
 
 import numpy as np
 
-from autonsga.components.geometry import LOW, SCALE, fit_frame, framed
-from autonsga.components.standing import carried, is_due, provide_standing
+from autonsga.components._geometry.frames import LOW, SCALE, fit_frame, framed
+from autonsga.components._survival.standing import carried, is_due, provide_standing
 from autonsga.engine.population import GENERATIONS, LARGEST_OBJECTIVE, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel

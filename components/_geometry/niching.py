@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.simplex import lattice
-from autonsga.components.geometry import nearest_direction, unit_columns
-from autonsga.components.hypervolume import signature
-from autonsga.components.truncation import discard_if_infeasible, discard_least, scratch
+from autonsga.components._geometry.frames import nearest_direction, unit_columns
+from autonsga.components._geometry.hypervolume import signature
+from autonsga.components._geometry.truncation import discard_if_infeasible, discard_least, scratch
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
 from autonsga.native.random import below, uniform

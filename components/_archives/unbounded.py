@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autonsga.common.dominance import non_dominated
-from autonsga.components.bounded import solutions_of, store_design
-from autonsga.components.boxes import Boxes, neighbourly_order
-from autonsga.components.sieve import Sieve
+from autonsga.components._archives.bounded import solutions_of, store_design
+from autonsga.components._geometry.boxes import Boxes, neighbourly_order
+from autonsga.components._geometry.sieve import Sieve
 from autonsga.components.subset import normalised
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.solutions import Solutions

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.hypervolume import TOLERATED_DRIFT, signature
+from autonsga.components._geometry.hypervolume import TOLERATED_DRIFT, signature
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.step import Step

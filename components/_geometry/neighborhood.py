@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.system import notify
-from autonsga.components.geometry import fit_frame, list_nearest, put_in_frame
+from autonsga.components._geometry.frames import fit_frame, list_nearest, put_in_frame
 from autonsga.engine.population import LARGEST_OBJECTIVE, SCOPE
 from autonsga.engine.state import DONORS, Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel

@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from autonsga.components.geometry import fit_frame, key_of, limit_of_least, put_in_frame, squared_distances
+from autonsga.components._geometry.frames import fit_frame, key_of, limit_of_least, put_in_frame, squared_distances
 from autonsga.engine.population import EVALUATIONS, GENERATIONS, LARGEST_OBJECTIVE, REVISED
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Matrix, Vector, kernel

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.bounded import BoundedArchive
-from autonsga.components.exclusive import REFERENCE
-from autonsga.components.hypervolume import ABSENT, by_contribution, measuring
+from autonsga.components._archives.bounded import BoundedArchive
+from autonsga.components._geometry.exclusive import REFERENCE
+from autonsga.components._geometry.hypervolume import ABSENT, by_contribution, measuring
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, Words, flattened, helper, kernel

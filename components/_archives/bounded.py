@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autonsga.components import truncation
+from autonsga.components._geometry import truncation
 from autonsga.components.density import crowding
 from autonsga.engine.population import BETTER, LARGEST_OBJECTIVE, VACANT, WORSE, relate
 from autonsga.engine.solutions import Solutions

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autonsga.components.geometry import SCALE, fit_frame_to, gather
-from autonsga.components.niching import solve
+from autonsga.components._geometry.frames import SCALE, fit_frame_to, gather
+from autonsga.components._geometry.niching import solve
 from autonsga.engine.population import LARGEST_OBJECTIVE
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel

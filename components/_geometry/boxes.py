@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from autonsga.components.exclusive import lowest_bit
+from autonsga.components._geometry.exclusive import lowest_bit
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import larger
 from autonsga.native.step import compiled_step

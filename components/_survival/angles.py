@@ -10,10 +10,19 @@ from math import sqrt
 import numpy as np
 
 from autonsga.common.simplex import spread
-from autonsga.components.geometry import LOW, SCALE, fit_frame, framed, nearest_direction, scale_for, span, unit_columns
-from autonsga.components.neighborhood import neighborhoods_of
-from autonsga.components.standing import carried, is_due, provide_standing
-from autonsga.components.truncation import discard_least, scratch
+from autonsga.components._geometry.frames import (
+    LOW,
+    SCALE,
+    fit_frame,
+    framed,
+    nearest_direction,
+    scale_for,
+    span,
+    unit_columns,
+)
+from autonsga.components._geometry.neighborhood import neighborhoods_of
+from autonsga.components._geometry.truncation import discard_least, scratch
+from autonsga.components._survival.standing import carried, is_due, provide_standing
 from autonsga.engine.population import LARGEST_OBJECTIVE, PROGRESS, REVISED, moves_of_discarded
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.exclusive import ABSENT, RAYS, WIDELY, exclusive_volume, shorten_rays
-from autonsga.components.truncation import LEFT, discard_if_infeasible, one_by_one, scratch
+from autonsga.components._geometry.exclusive import ABSENT, RAYS, WIDELY, exclusive_volume, shorten_rays
+from autonsga.components._geometry.truncation import LEFT, discard_if_infeasible, one_by_one, scratch
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import copy

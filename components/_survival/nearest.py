@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from autonsga.components.curvature import closeness, fitting_norm
-from autonsga.components.geometry import FAR, LOW, SCALE, fit_frame_to, gather, squared_distances
-from autonsga.components.hypervolume import signature
-from autonsga.components.standing import is_due
-from autonsga.components.truncation import discard_if_infeasible
+from autonsga.components._geometry.curvature import closeness, fitting_norm
+from autonsga.components._geometry.frames import FAR, LOW, SCALE, fit_frame_to, gather, squared_distances
+from autonsga.components._geometry.hypervolume import signature
+from autonsga.components._geometry.truncation import discard_if_infeasible
+from autonsga.components._survival.standing import is_due
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import clamp

@@ -1,0 +1,1 @@
+"""Where the archives, and the components that steer by the best front, keep their points."""

@@ -1,0 +1,1 @@
+"""How the replacements decide, and what they keep between generations."""
