@@ -18,7 +18,6 @@ from autonsga.batch.witnesses import Witnesses
 from autonsga.common import limits, reading
 from autonsga.common.errors import find
 from autonsga.common.system import cores
-from autonsga.native import library
 from autonsga.parameters.declaration import foreign_declarations
 
 CHUNK_SECONDS = 0.03  # quicker compiled tasks travel in chunks, or the messages would cost more than they do
@@ -80,7 +79,6 @@ class Runner:
         self._abandoned = threading.Event()
 
     def __enter__(self) -> "Runner":
-        library.load()  # so that it is this process that compiles, and says so
         with ExitStack() as self._stack:
             if self._scheduler is not None:
                 self._cluster = self._stack.enter_context(Cluster(self._scheduler, self.progress.say))

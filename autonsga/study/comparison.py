@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -136,14 +135,15 @@ class Comparison:
 
 
 def comparison_tasks(
-    places: Iterable[int], configurations: Mapping[str, Configuration], seeds: Sequence[int]
+    places: Iterable[int], configurations: Mapping[str, Configuration], seeds: Sequence[int], fewer: Mapping[str, int]
 ) -> list[Task]:
-    all_flags = [flags_of(configuration) for configuration in configurations.values()]
+    """Those that are named in `fewer` get only so many of the seeds."""
+    all_flags = {name: flags_of(configuration) for name, configuration in configurations.items()}
     return [
         Task(place, flags, seed, snapshots=turn < TRACED_SEEDS)
         for place in places
-        for flags in all_flags
-        for turn, seed in enumerate(seeds)
+        for name, flags in all_flags.items()
+        for turn, seed in enumerate(seeds[: fewer.get(name)])
     ]
 
 
@@ -156,13 +156,16 @@ def run_comparison(
     indicator: str = DEFAULT_COST,
     prefix: str = "",
     results: Mapping[str, Sequence[Fronts]] | None = None,
+    fewer: Mapping[str, int] | None = None,
 ) -> Comparison:
     """Compare on the job's problems at the places in `references`. Where that holds None, all the fronts are pooled.
 
     `results` are other libraries' fronts on each of those problems. Leaves runs.csv and every front of ours in
     the runner's folder, under `prefix`.
     """
-    records, results = job.records(runner.map, comparison_tasks(references, configurations, seeds)), results or {}
+    results, fewer = results or {}, fewer or {}
+    records = job.records(runner.map, comparison_tasks(references, configurations, seeds, fewer))
+    turns = [(place, seed) for place, name in enumerate(configurations) for seed in seeds[: fewer.get(name)]]
     runner.progress.stage("Measuring")
     most = max([len(seeds) if configurations else 0, *(len(fronts) for own in results.values() for fronts in own)])
     shape = len(configurations) + len(results), len(references), most
@@ -173,8 +176,7 @@ def run_comparison(
     for column, (problem, known) in enumerate(zip(problems, references.values(), strict=True)):
         runs: list[list[Run]] = [[] for _ in configurations]
         width = problem.objective_count
-        for turn, record in enumerate(islice(records, len(configurations) * len(seeds))):
-            algorithm, seed = turn // len(seeds), seeds[turn % len(seeds)]
+        for (algorithm, seed), record in zip(turns, records, strict=False):
             front = thinned(record.front, width, job.size)  # a folder of format 1 may have kept more
             runs[algorithm].append(
                 Run(seed, front[:, :width].copy(), record.violation, record.failures, record.snapshots)

@@ -32,7 +32,8 @@ def _digits(values: Vector) -> int:
     )
 
 
-def _span(counts: np.ndarray) -> str:
+def run_span(comparison: Comparison) -> str:
+    counts = comparison.run_counts
     return " to ".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
 
 
@@ -46,7 +47,7 @@ def medians(comparison: Comparison, name: str) -> Table:
         shown = [Cell(f"{middle:#.{digits}g} ({width:.1e})", mark) for middle, width, mark in cells]
         rows.append([Cell(problem), *([Cell(TIED)] * len(cells) if np.isnan(median[0, column]) else shown)])
         records += [[problem, algorithm, *cell] for algorithm, cell in zip(comparison.algorithms, cells, strict=True)]
-    note = f"Median (interquartile range) of {_span(comparison.run_counts)} runs. {MARKS_NOTE}"
+    note = f"Median (interquartile range) of {run_span(comparison)} runs. {MARKS_NOTE}"
     return Table(INDICATORS[name].heading, ["Problem", *comparison.labels], rows, note, records)
 
 
@@ -121,7 +122,7 @@ def in_words(found: dict[int, list[str]]) -> str:
 
 def basis(comparison: Comparison) -> str:
     title = INDICATORS[comparison.shown_indicator].title
-    runs = f"{_span(comparison.run_counts)} runs"
+    runs = f"{run_span(comparison)} runs"
     if comparison.configurations:
         runs += f" of {comparison.evaluations:,} evaluations"
     said = f"Measure: {title}, over {runs}, with rank-sum tests at {LEVEL:.0%} and Holm's correction."

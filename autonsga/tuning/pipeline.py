@@ -14,6 +14,7 @@ from autonsga.files.csv_text import csv_text
 from autonsga.files.table import table_files
 from autonsga.indicators import Reference
 from autonsga.indicators.references import scale_text
+from autonsga.native import library
 from autonsga.tuning import budgeting
 from autonsga.tuning.ablation import ablate
 from autonsga.tuning.best_fronts import keep_best_fronts
@@ -35,6 +36,7 @@ def run_tuning(setup: Setup, execution: Execution) -> Tuning:
     plan = budgeting.plan_by_runs(setup, 0 if setup.seconds else setup.budget)
     with session(setup.subject, plan.total(setup), execution) as runner:
         folder, ledger = runner.folder, Ledger(runner)
+        library.load()  # a race soon needs most kernels, and compiling them is not the tuning's time
         runner.workers  # noqa: B018  (on a cluster this waits for the first workers, which is not the tuning's time)
         started = time.monotonic()
         for note in setup.notes:

@@ -12,6 +12,7 @@ from autonsga.problems.base import BaseProblem
 from autonsga.tuning.tuners import Tuner
 
 DEFAULT, AUTO = "default", "auto"  # the rivals' names
+RUNS_ASIDE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,11 @@ class Setup:
     @property
     def stops_early(self) -> bool:
         return self.early_stopping and self.tuner.takes_estimates
+
+    def validation_counts(self, runs: int) -> dict[str, int]:
+        """Of each rival, on each problem. `auto` takes long, so it gets few where the verdict does not rest on it."""
+        first, *others = self.rivals
+        return {first: runs} | {name: min(runs, RUNS_ASIDE) if name == AUTO else runs for name in others}
 
     def unscaled(self) -> list[int]:
         """The training problems that need pilot runs."""

@@ -13,7 +13,17 @@ from autonsga.files.table import Cell, Table
 from autonsga.native.kernel import Vector
 from autonsga.study.comparison import Comparison, comparison_tasks, run_comparison
 from autonsga.study.statistics import LEVEL, quartiles
-from autonsga.study.summaries import basis, caveat, in_words, lead_of, marks, medians, outcomes_between, remarks
+from autonsga.study.summaries import (
+    basis,
+    caveat,
+    in_words,
+    lead_of,
+    marks,
+    medians,
+    outcomes_between,
+    remarks,
+    run_span,
+)
 from autonsga.tuning.budgeting import roughly
 from autonsga.tuning.explaining import cost_name
 from autonsga.tuning.ledger import Ledger
@@ -52,15 +62,20 @@ def validate(setup: Setup, ledger: Ledger, winner: Configuration, runs: int) -> 
     job = Runs(setup.problems, setup.budgets, setup.size, traced=setup.anytime)
     seeds, configurations = fresh_seeds(VALIDATION_SEEDS, setup.seed, runs), {"tuned": winner, **setup.rivals}
     references = dict(enumerate(setup.references))
-    comparison = run_comparison(ledger.runner, job, references, configurations, seeds, setup.indicator, "validation/")
+    counts = {"tuned": runs, **setup.validation_counts(runs)}
+    comparison = run_comparison(
+        ledger.runner, job, references, configurations, seeds, setup.indicator, "validation/", fewer=counts
+    )
+    owners = [owner for owner, count in enumerate(counts.values()) for _ in range(count)]
     curves: list[list[list[Curve]]] = [[[] for _ in references] for _ in configurations]
     for place, reference in enumerate(comparison.references):
-        for turn, run in enumerate(job.records(ledger.recall, comparison_tasks([place], configurations, seeds))):
-            if run.snapshots and (setup.anytime or turn // runs == TUNED):
+        records = job.records(ledger.recall, comparison_tasks([place], configurations, seeds, counts))
+        for owner, run in zip(owners, records, strict=True):
+            if run.snapshots and (setup.anytime or owner == TUNED):
                 fronts = run.snapshots.items()
                 costs = {made: score(front, run.violation, reference, setup.indicator) for made, front in fronts}
                 first_feasible = min((made for made, front in fronts if len(front)), default=np.inf)
-                curves[turn // runs][place].append(Curve(costs, first_feasible))
+                curves[owner][place].append(Curve(costs, first_feasible))
     return Validation(setup, comparison, curves)
 
 
@@ -72,22 +87,17 @@ class Validation:
         self.setup, self.comparison, self.tested, self._curves = setup, comparison, comparison, curves[TUNED]
         if setup.anytime:
             self.tested = replace(comparison)
-            self.tested.costs = np.array(
-                [
-                    [
-                        [mean_over_run(curve.costs, budget) for curve in runs]
-                        for runs, budget in zip(own, setup.budgets, strict=True)
-                    ]
-                    for own in curves
-                ]
-            )
+            self.tested.costs = np.full(comparison.costs.shape, np.nan)
+            for owner, place in np.ndindex(comparison.run_counts.shape):
+                means = [mean_over_run(curve.costs, setup.budgets[place]) for curve in curves[owner][place]]
+                self.tested.costs[owner, place, : len(means)] = means
         self._rival = comparison.algorithms[TO_BEAT]
         self._lead = lead_of(outcomes_between(self.tested, TUNED, TO_BEAT))
 
     @cached_property
     def is_improvement(self) -> bool:
         """Whether the winner beat its rival on more problems than it lost. Against auto, its mean counts too."""
-        mean = np.median(self.tested.costs, axis=2).mean(axis=1)
+        mean = np.nanmedian(self.tested.costs, axis=2).mean(axis=1)
         return self._lead > 0 and (self._rival != AUTO or bool(mean[TUNED] <= mean[TO_BEAT]))
 
     @property
@@ -108,7 +118,7 @@ class Validation:
             cells = zip(middle, width, marks(middle), strict=True)
             rows.append([Cell(problem), *(Cell(f"{median:#.4g} ({iqr:.1e})", mark) for median, iqr, mark in cells)])
             records += [[problem, *own] for own in zip(tested.algorithms, middle.tolist(), width.tolist(), strict=True)]
-        note = f"Median (interquartile range) of {len(tested.seeds)} runs. The cost is {self._measure()}."
+        note = f"Median (interquartile range) of {run_span(tested)} runs. The cost is {self._measure()}."
         return Table("Anytime cost (lower is better)", ["Problem", *tested.labels], rows, note, records)
 
     def verdict(self, calls: int, others: Sequence[str]) -> list[str]:
@@ -172,7 +182,7 @@ class Validation:
 
     def _share_to_match(self, place: int, rival: int) -> float:
         """The share of the budget after which the winner's median run is as good as the rival's is at the end."""
-        shares, target = np.arange(1, 101) / 100, np.median(self.comparison.costs[rival, place])
+        shares, target = np.arange(1, 101) / 100, np.nanmedian(self.comparison.costs[rival, place])
         moments = shares * self.setup.budgets[place]
         costs = [curve.at(moments) for curve in self._curves[place]]
         return float(shares[np.median(costs, axis=0) <= target].min(initial=1.0))
@@ -185,5 +195,5 @@ class Validation:
         if not self.setup.anytime and len(budgets) == 1:
             return basis(self.tested)
         span = " to ".join(f"{budget:,}" for budget in sorted({min(budgets), max(budgets)}))
-        runs = f"{len(self.tested.seeds)} runs of {span} evaluations"
+        runs = f"{run_span(self.tested)} runs of {span} evaluations"
         return f"Measure: {self.table().title}, over {runs}, with rank-sum tests at {LEVEL:.0%} and Holm's correction."
