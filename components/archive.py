@@ -92,7 +92,7 @@ def crowding_archive(run: Run, size: int, name: str = "archive") -> BoundedArchi
 @archive("hypervolumeArchive", size=RESULT_SIZE)
 def hypervolume_archive(run: Run, size: int, name: str = "archive") -> BoundedArchive:
     """When full, drop the point that contributes the least hypervolume (Knowles et al., 2003)."""
-    cut = partial(by_contribution, reference=REFERENCE, keeps_rays=True)
+    cut = partial(by_contribution, reference=REFERENCE, is_offered=True)
     return BoundedArchive(run, size, cut, name, partial(contributions, reference=REFERENCE))
 
 

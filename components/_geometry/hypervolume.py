@@ -38,18 +38,24 @@ def measure_against_rows(stop: int, unit: Matrix, lines: Matrix, measure: Step) 
     return measure.run(0, stop)
 
 
-def by_contribution(run: Run, rows: int, reference: float, keeps_rays: bool = False, **store: Any) -> Step:
+def by_contribution(run: Run, rows: int, reference: float, is_offered: bool = False, **store: Any) -> Step:
     """`reference` is the reference point on every axis, where the front spans 0 to 1. Two objectives keep the ends.
 
-    If it `keeps_rays`, a newcomer shortens those of its neighbours, who are otherwise measured anew.
+    Where rays are kept, a newcomer shortens those of its neighbours, who are otherwise measured anew. A front that
+    `is_offered` every child keeps them, and turns most outliers away before they cost it a new box.
     """
     if run.objective_count == 2:
         return one_by_one(run, rows, by_area=True, **store)
-    own = {"box": np.zeros((2, run.objective_count)), "known": np.zeros((3, rows)), "calls": np.ones(2, np.int64)}
-    keeps_rays = run.objective_count > 3 and (keeps_rays or store["capacity"] > MOST_MEASURED_ANEW)
+    own: dict[str, Any] = {
+        "box": np.zeros((2, run.objective_count)),
+        "known": np.zeros((3, rows)),
+        "calls": np.ones(2, np.int64),
+    }
+    keeps_rays = run.objective_count > 3 and (is_offered or store["capacity"] > MOST_MEASURED_ANEW)
     own["rays"] = np.empty((rows if keeps_rays else 0, RAYS))
-    arrays = exclusive_volume(run.objective_count, rows, reference)
-    return run.kernel(cut_by_contribution, **own, **arrays, **scratch(rows), **store)
+    own |= exclusive_volume(run.objective_count, rows, reference) | store
+    turn_away = run.kernel(turn_outlier_away, **own) if is_offered and keeps_rays else run.declining
+    return run.kernel(cut_by_contribution, turn_away=turn_away, **own, **scratch(rows))
 
 
 def contributions(run: Run, rows: int, reference: float, **store: Any) -> Step:
@@ -115,11 +121,47 @@ def measure_member(position: int, size: int, lines: Matrix, point: Vector, measu
     return found
 
 
+@helper
+def is_known(row: int, fitness: Matrix, known: Matrix, calls: Counts) -> bool:
+    return known[STAMP, row] == calls[CALLS] and known[SIGNATURE, row] == signature(fitness, row)
+
+
+@kernel
+def turn_outlier_away(
+    stop: int,
+    fronts: IndexMatrix,
+    fitness: Matrix,
+    discarded: Indices,
+    box: Matrix,
+    known: Matrix,
+    calls: Counts,
+    measure: Step,
+    lines: Matrix,
+    point: Vector,
+    volume: Vector,
+) -> int:
+    """Discard a newcomer if, in the box that it would bring, it adds less than any member is known to."""
+    members, shrinkage, least, newcomer = fronts[len(fronts) - 1][:stop], 1.0, np.inf, 0
+    for axis in range(len(fronts)):
+        low, high = fitness[axis, fronts[axis, 0]], fitness[axis, fronts[axis, stop - 1]]
+        scale_axis(axis, low, high, members, fitness, lines)
+        shrinkage *= (box[1, axis] - box[0, axis]) / max(high - low, 1e-300)
+    for position in range(stop):
+        if is_known(members[position], fitness, known, calls):
+            least = min(least, known[VALUE, members[position]])
+        else:
+            newcomer = position
+    measure_member(newcomer, stop, lines, point, measure, 0)
+    discarded[0] = members[newcomer]
+    return least < np.inf and volume[0] < least * shrinkage
+
+
 @kernel
 def cut_by_contribution(
     start: int,
     stop: int,
     capacity: int,
+    turn_away: Step,
     fronts: IndexMatrix,
     fitness: Matrix,
     discarded: Indices,
@@ -155,6 +197,8 @@ def cut_by_contribution(
         drifted |= max(abs(low - box[0, axis]), abs(high - box[1, axis])) > TOLERATED_DRIFT * (high - low)
         outgrown |= high - box[1, axis] > TOLERATED_DRIFT * (box[1, axis] - box[0, axis])
         outgrown |= box[0, axis] - low > FARTHEST_BELOW * (box[1, axis] - box[0, axis])
+    if outgrown and calls[CALLS] > 1 and turn_away.run(start, stop):
+        return
     # A new box means measuring everyone again. One that is merely too large can wait until that has paid off.
     calls[DISCARDED] += stop - capacity
     drifted = outgrown or calls[CALLS] == 1 or (drifted and 2 * calls[DISCARDED] >= size)
@@ -167,7 +211,7 @@ def cut_by_contribution(
     newcomers = 0
     for position in range(size):
         row = members[position]
-        is_new = drifted or known[STAMP, row] != calls[CALLS] or known[SIGNATURE, row] != signature(fitness, row)
+        is_new = drifted or not is_known(row, fitness, known, calls)
         scores[position] = 0.0 if is_new else known[VALUE, row]
         measured_at[position], shortened_by[position] = is_new, position
         newcomers += is_new
