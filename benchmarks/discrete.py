@@ -8,12 +8,12 @@ speed, features, design and shares need no files. The other two take their insta
 import statistics
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import moocore
 import numpy as np
-from measuring import row, table
+from measuring import row, side_by_side, table
 
 import autonsga
 from autonsga.problems.names import resolve_one
@@ -203,45 +203,46 @@ def shares():
 
 
 def speed():
+    """Each library gets the same function. The `light` one costs little at any size, so it shows the engines."""
     import genoxide as gx
 
     generator = np.random.default_rng(1)
-    profits, lengths = generator.random((200, 2)), generator.random((2, 100 * 100))
+    profits, lengths = generator.random((200, 2)) * [1, -1], generator.random((2, 100 * 100))
 
-    def of_bits(bits):
-        return bits @ (profits * [1, -1])
+    def light(designs):
+        return designs[:, :20] @ profits[:20]
 
-    def of_tours(tours):
-        edges = tours * 100 + np.roll(tours, 1, axis=1)
+    def knapsack(bits):
+        return bits @ profits
+
+    def tours(orders):
+        edges = orders * 100 + np.roll(orders, 1, axis=1)
         return np.column_stack([own.take(edges).sum(axis=1) for own in lengths])
 
-    cases = {
-        "200 bits": (of_bits, Bits(200), "", gx.Binary(200), gx.UniformCrossover(), gx.BitFlip(rate=1 / 200)),
-        "a permutation of 100": (
-            *(of_tours, Permutation(100), "--permutationMutation inversion"),
-            *(gx.Permutation(100), gx.OrderCrossover(), gx.InversionMutation()),
-        ),
-    }
-    table("Variables", "Population", "Repeats", "The function alone (CPU ms)", "Ours", "genoxide", "Ratio")
-    for (name, case), size, repeats in product(cases.items(), (100, 1000), ("never", "allowed")):
-        function, variables, flags, genome, crossover, mutation = case
-        problem = autonsga.Problem(function, variables, objectives=2, vectorized=True)
-        flags += f" --populationSize {size} --repeatedDesigns {repeats}"
-        options = {"crossover": crossover, "mutation": mutation, "eliminate_duplicates": repeats == "never"}
-        genes = generator.uniform(problem.lower, problem.upper, (size, variables.width))
-        batch, times = problem.encoding.batch(problem.decode(genes)), []
-        for seed in range(7):
-            times.append([time.process_time()])
-            for _ in range(25_000 // size):
-                function(batch)
-            times[-1].append(time.process_time())
-            autonsga.run(problem, flags, seed=seed, evaluations=25_000, quiet=True)
-            times[-1].append(time.process_time())
-            algorithm = gx.Nsga2(genome, objectives=["minimize"] * 2, population_size=size, seed=seed, **options)
-            algorithm.run(function, evaluations=25_000, batch=True)
-            times[-1].append(time.process_time())
-        medians = np.median(np.diff(times), axis=0) * 1e3
-        row(name, size, repeats, *(f"{median:.1f}" for median in medians), f"{medians[2] / medians[1]:.1f}x")
+    cases = [(light, Bits(size)) for size in (200, 1000, 5000)] + [(knapsack, Bits(200))]
+    cases += [(light, Permutation(size)) for size in (30, 100, 500)] + [(tours, Permutation(100))]
+    columns = [f"{size}, {repeats}" for size, repeats in product((100, 1000), ("no repeats", "repeats"))]
+    table("Variables", "Function", "It alone (ms)", "Ours (ms)", *(f"Population {column}" for column in columns))
+    for function, variables in cases:
+        problem, width = autonsga.Problem(function, variables, objectives=2, vectorized=True), variables.width
+        genome, crossover, mutation = gx.Permutation(width), gx.OrderCrossover(), gx.InversionMutation()
+        flags = {"permutationMutation": "inversion"}
+        if isinstance(variables, Bits):
+            genome, crossover, mutation, flags = gx.Binary(width), gx.UniformCrossover(), gx.BitFlip(rate=1 / width), {}
+        options = {"objectives": ["minimize"] * 2, "crossover": crossover, "mutation": mutation}
+        batch = problem.encoding.batch(problem.decode(generator.uniform(problem.lower, problem.upper, (100, width))))
+        times = []
+        for size, repeats in product((100, 1000), ("never", "allowed")):
+            own = flags | {"populationSize": size, "repeatedDesigns": repeats}
+            theirs = partial(gx.Nsga2, genome, population_size=size, eliminate_duplicates=repeats == "never", **options)
+            contenders = [
+                lambda seed, at=(problem, own): autonsga.run(*at, seed=seed, evaluations=25_000),
+                lambda seed, make=theirs, f=function: make(seed=seed).run(f, evaluations=25_000, batch=True),
+                lambda seed, f=function, batch=batch: [f(batch) for _ in range(250)],
+            ]
+            times.append(side_by_side(*contenders, repeats=15))
+        ratios = (f"{rust / ours:.1f}x" for ours, rust, _ in times)
+        row(variables, function.__name__, f"{times[0][2] * 1e3:.1f}", f"{times[0][0] * 1e3:.1f}", *ratios)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import commands
+import corners
 import growth
 import runs
 import stock_irace
@@ -14,6 +15,7 @@ SECTIONS = {
     "steady": runs.steady_state,
     "python": runs.python_objectives,
     "space": runs.random_configurations,
+    "corners": corners.corners,
     "start": commands.start_up,
     "tune": commands.tuning,
     "commands": commands.other_commands,

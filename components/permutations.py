@@ -10,7 +10,7 @@ from autonsga.components.success import choose, success_record, survival
 from autonsga.engine.population import MOVE
 from autonsga.engine.python import writing_genes
 from autonsga.engine.state import Run
-from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, helper, kernel
+from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector, Words, flattened, helper, kernel
 from autonsga.native.random import below, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component, Real, Role
@@ -91,28 +91,23 @@ def pick_free(items: Indices, is_free: Indices, picked: Indices) -> int:
     return int(np.int64(count))
 
 
-@helper
-def copy_items(source: Indices, target: Indices) -> None:
-    for place in range(len(source)):
-        target[place] = source[place]
-
-
 @permutation_crossover("OX")
 @kernel
 def order_crossover(stop: int, table: IndexMatrix, cuts: Indices) -> None:
     """Keep a stretch of one parent, and go on after it with the other items in the other's order (Davis, 1985)."""
     first, second, child = table[FIRST][:stop], table[SECOND][:stop], table[CHILD]
-    is_free, rest, begin, end = table[SCRATCH], table[SCRATCH + 1], np.int64(cuts[0]), np.int64(cuts[1])
+    is_free, rest, begin, end = table[SCRATCH], flattened(table[SCRATCH + 1 :]), np.int64(cuts[0]), np.int64(cuts[1])
     kept = first[begin:end]
     for item in range(stop):
         is_free[item] = 1
     for place in range(len(kept)):
         is_free[kept[place]] = 0
-    count = pick_free(second[end:], is_free, rest)
-    pick_free(second[:end], is_free, rest[count:])
-    copy_items(kept, child[begin:])
-    copy_items(rest[: stop - end], child[end:])
-    copy_items(rest[stop - end : stop - end + begin], child)
+    count = pick_free(second[end:], is_free, rest[end:])
+    pick_free(second[:end], is_free, rest[end + count :])
+    wrapped = rest[stop:]
+    for place in range(stop):  # one loop of a fixed length, whose end can be predicted
+        own, after, before = first[place], rest[place], wrapped[place]
+        child[place] = before if place < begin else own if place < end else after
 
 
 @permutation_crossover("PMX")
@@ -180,9 +175,11 @@ def edge_recombination(stop: int, table: IndexMatrix, rng: Words) -> None:
 
 @helper
 def reverse(genes: Vector) -> None:
-    for place in range(len(genes) // 2):
-        mirror = np.uint64(len(genes) - 1 - place)
-        genes[place], genes[mirror] = genes[mirror], genes[place]
+    half = len(genes) // 2
+    front, back = genes[:half], genes[len(genes) - half :]  # seen to be apart, so that the loop vectorises
+    for place in range(half):
+        mirror = np.uint64(half - 1 - place)
+        front[place], back[mirror] = back[mirror], front[place]
 
 
 @helper

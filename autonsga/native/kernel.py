@@ -25,6 +25,7 @@ Bytes = Annotated[NDArray[np.uint8], "uint8", 1]
 Words = Annotated[NDArray[np.uint64], "uint64", 1]
 WordMatrix = Annotated[NDArray[np.uint64], "uint64", 2]
 
+Number = TypeVar("Number", bound=np.generic)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: dict[Callable[..., Any], str] = {}
@@ -79,7 +80,7 @@ def fused_helper(function: Function) -> Function:
     return function
 
 
-def flattened(matrix: Matrix) -> Vector:
+def flattened(matrix: NDArray[Number]) -> NDArray[Number]:
     """A view of the rows end to end. The compiler has its own version, which cannot fail."""
     return matrix.reshape(-1)
 

@@ -177,6 +177,9 @@ class Problem(BaseProblem):
             outcomes = joined([probe[1], self.caller.outcomes(genes[1:], reader)])
         else:
             outcomes = self.caller.outcomes(genes, reader, are_rounded)
+        return self._keeping(genes, outcomes)
+
+    def _keeping(self, genes: Matrix, outcomes: Outcomes) -> Outcomes:
         if outcomes.extras and self.kept is not None:
             are_feasible = self.for_engine(*outcomes[:2])[1].max(axis=1, initial=0) <= 0
             self.kept.update(compress(zip(self.encoding.keys(genes), outcomes.extras, strict=True), are_feasible))
@@ -235,7 +238,20 @@ class Problem(BaseProblem):
             if self.constraint_count:
                 constraints[start:stop] = excesses
 
-        return table.callback(evaluate)
+        if self.constraint_count or not self.vectorized:
+            return table.callback(evaluate)
+        reader, call, signs = self.reader, self.caller.call, self.signs if self.maximizes else None
+
+        def evaluate_at_once(start: int, stop: int) -> None:
+            """A quick function takes no longer than reading its result would, so later calls go a shorter way."""
+            if self.probe or not reader.in_columns:
+                return evaluate(start, stop)
+            rows = genes[start:stop]
+            if (values := reader.plain_objectives(returned := call(rows, True), stop - start)) is None:
+                values = self._keeping(rows, reader.read(returned, stop - start)).objectives
+            objectives[start:stop] = values if signs is None else values * signs
+
+        return table.callback(evaluate_at_once)
 
     def address(self) -> str | None:
         return f"{self.origin[0].path}:{self.origin[1]}" if self.origin else None

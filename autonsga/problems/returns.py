@@ -76,12 +76,14 @@ class Reader:
             raise self.misshapen(returned, rows) from None
 
     def read(self, returned: Any, rows: int | None = None) -> Outcomes:
-        if not self.constraints and (table := self._as_before(returned, rows, len(self.objectives), 0)) is not None:
-            return Outcomes(table, table[:, :0], [])
         try:
             return self._read(returned, rows)
         except Misshapen:
             raise self.misshapen(returned, rows) from None
+
+    def plain_objectives(self, returned: Any, rows: int) -> Matrix | None:
+        """The objectives of a vectorised call without constraints, if they come as before. It may be `returned`."""
+        return self._as_before(returned, rows, len(self.objectives), 0)
 
     def _read(self, returned: Any, rows: int | None) -> Outcomes:
         if rows is None and is_failure(returned):
@@ -147,7 +149,7 @@ class Reader:
         """One part of the result: the objectives, at position 0, or constraints."""
         constrains, width = position > 0, len(names)
         if (table := self._as_before(part, rows, width, position)) is not None:
-            return table
+            return table.copy()
         if rows is None and is_failure(part) and (width > 1 or part is None):
             return np.full((1, width), np.nan)
         if (labelled := _labelled(part, rows)) is not None:
@@ -236,9 +238,9 @@ def holds_booleans(values: Any) -> bool:
 
 
 def _plain_table(part: Any) -> Matrix | None:
-    """A copy of an array of floats, or of a tuple of such arrays that are equally long."""
+    """An array of floats, also from a tuple of such arrays that are equally long."""
     if type(part) is np.ndarray:
-        return part.copy() if part.dtype == FLOAT else None
+        return part if part.dtype == FLOAT else None
     if type(part) is not tuple:
         return None
     for column in part:

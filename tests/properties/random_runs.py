@@ -62,6 +62,8 @@ def draw_variable(generator):
 def draw_bounds(generator):
     count = int(generator.choice([1, 2, 3, 6, 12, 45, 70], p=[0.1, 0.2, 0.2, 0.25, 0.15, 0.05, 0.05]))
     form = generator.random()
+    if form < 0.1:
+        return [variables.Bits, variables.Permutation][generator.integers(2)](2 * count), {}
     if form < 0.3:
         return {f"v{number}": draw_variable(generator) for number in range(min(count, 4))}, {}
     if form < 0.5:
