@@ -2,6 +2,8 @@
 
 import numpy as np
 
+# A space lists the variations as they are declared, which must not depend on what a program imports first.
+from autonsga.components import covariance  # noqa: F401
 from autonsga.components.differential import current_1, rand_1
 from autonsga.components.mutation import MUTATION, mutation_step
 from autonsga.components.success import SUCCESS, choose, success_record

@@ -8,7 +8,7 @@ import numpy as np
 
 from autonsga.components import bits, permutations
 from autonsga.components.initialisation import initialisation, random_initialisation
-from autonsga.components.packed import can_breed_packed, packed_breeding
+from autonsga.components.packed import can_breed_packed, packed_breeding, packed_initialisation
 from autonsga.engine.state import Run
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Words, kernel
 from autonsga.native.maths import copy
@@ -46,11 +46,9 @@ def _rounded(run: Run, step: Step) -> Step:
 
 def with_discrete_genes(run: Run, initialisation: Component) -> Step:
     """Genes that are spread evenly give bits, categories and permutations that are."""
-    return (
-        run.on_genes(lambda run: run.build(initialisation))
-        if run.is_packed
-        else _rounded(run, run.build(initialisation))
-    )
+    if run.is_packed:
+        return packed_initialisation(run, initialisation)
+    return _rounded(run, run.build(initialisation))
 
 
 def breeds_packed(variation: Component) -> bool:

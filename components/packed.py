@@ -1,13 +1,15 @@
-"""Breeding in a packed run. It makes the children that `discrete.breed_discrete` would, from the same draws."""
+"""The usual operators in a packed run. They make the designs that those on plain genes would, from the same draws."""
 
 import numpy as np
 
 from autonsga.components.bits import bit_flip, uniform_crossover
+from autonsga.components.initialisation import random_initialisation
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Indices, Vector, WordMatrix, Words, helper, kernel
 from autonsga.native.random import INCREMENT, gap_at, gap_scale_of, random_word, scramble, to_unit, uniform
 from autonsga.native.step import Step
 from autonsga.parameters.declaration import Component
+from autonsga.problems.packing import WORD
 
 AHEAD = 8  # gaps that are worked out at once. One vector of logarithms takes no longer than one logarithm
 
@@ -20,6 +22,23 @@ def packed_breeding(run: Run, probability: float, bit_mutation: Component) -> St
     words = {"parents": run.parents.view(np.uint64), "offspring": run.offspring.view(np.uint64)}
     gap_scale = gap_scale_of(bit_mutation.settings["factor"] / run.variable_count)
     return run.kernel(breed_packed, probability=probability, gap_scale=gap_scale, gaps=np.empty(AHEAD), **words)
+
+
+def packed_initialisation(run: Run, initialisation: Component) -> Step:
+    if initialisation.function is random_initialisation.function:  # it needs no room for a float for each bit
+        return run.kernel(draw_packed, offspring=run.offspring.view(np.uint64))
+    return run.on_genes(lambda run: run.build(initialisation))
+
+
+@kernel
+def draw_packed(stop: int, variable_count: int, offspring: WordMatrix, rng: Words) -> None:
+    for row in range(stop):
+        for place in range(offspring.shape[1]):
+            word, state = np.uint64(0), rng[0]
+            for bit in range(min(WORD, variable_count - WORD * place)):
+                state += INCREMENT
+                word |= np.uint64(to_unit(scramble(state)) > 0.5) << np.uint64(bit)
+            offspring[row, place], rng[0] = word, state
 
 
 @helper

@@ -4,7 +4,7 @@ from typing import Any
 
 from autonsga.algorithms.root import COMMON, SIZES, algorithm
 from autonsga.common import limits
-from autonsga.components import covariance  # noqa: F401  (it declares variations)
+from autonsga.components import adaptive  # noqa: F401  (it declares variations)
 from autonsga.components.archive import ARCHIVE, RESULT_SIZE, unbounded_archive
 from autonsga.components.exploration import EXPLORATION
 from autonsga.components.initialisation import INITIALISATION

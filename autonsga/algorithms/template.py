@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autonsga.common import limits
-from autonsga.components import adaptive  # noqa: F401  (adaptive declares a variation)
+from autonsga.components import adaptive  # noqa: F401  (it declares variations)
 from autonsga.components import archive as archives
 from autonsga.components._survival import standing
 from autonsga.components.constraints import CONSTRAINT_HANDLING, CONSTRAINT_SCALING

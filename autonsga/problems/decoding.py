@@ -6,6 +6,7 @@ import numpy as np
 
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, Vector, flattened, helper, kernel
 from autonsga.native.maths import bits_of, clamp, copy, exp2
+from autonsga.native.ordering import sort_into
 from autonsga.native.random import scramble
 from autonsga.native.step import Step, compiled_step
 
@@ -46,21 +47,11 @@ def fingerprint_of_permutation(size: int, scratch: Vector) -> np.uint64:
 
 
 @helper
-def rank(genes: Vector, order: Indices) -> None:
-    """Replace each gene by its rank, by Shell's sort. So any genes stand for a permutation."""
-    size = gap = len(genes)
-    for position in range(size):
-        order[position] = position
-    while gap > 1:
-        gap = max(1, gap * 5 // 11)
-        for position in range(gap, size):
-            moved, place = order[position], position
-            while place >= gap and genes[order[place - gap]] > genes[moved]:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = moved
-    for position in range(size):
-        genes[order[position]] = position
+def rank(row: Matrix, begin: int, end: int, order: Indices, spare: IndexMatrix) -> None:
+    """Replace each of the genes `begin:end` of one row by its rank. So any genes stand for a permutation."""
+    sort_into(row, 0, begin, end - begin, order, 0, spare)
+    for position in range(end - begin):
+        row[0, order[position]] = position
 
 
 @helper
@@ -94,6 +85,7 @@ def decode_rows(
     terms: Matrix,
     catalogue: Vector,
     order: Indices,
+    spare: IndexMatrix,
     scratch: Vector,
 ) -> None:
     if not is_in_place:
@@ -109,7 +101,7 @@ def decode_rows(
             valid = fingerprint_of_permutation(end - begin, scratch)
             for row in range(start, stop):
                 if fingerprint(numbers[row][begin:end]) != valid:
-                    rank(numbers[row][begin:end], order)
+                    rank(numbers[row : row + 1], begin, end, order, spare)
         elif rule != PLAIN:
             for row in range(start, stop):
                 decode_numbers(numbers[row], rule, begin, end, terms, catalogue)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from autonsga.common.errors import UserError, refuse_unknown
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector
+from autonsga.native.ordering import KEYS_IN_A_VECTOR
 from autonsga.native.step import Step, compiled_step
 from autonsga.parameters.situation import BIT, CATEGORY, ORDERED, PERMUTATION, REAL
 from autonsga.problems import decoding
@@ -139,7 +140,8 @@ class Encoding:
 
     def _step(self, genes: Matrix, numbers: Matrix, segments: IndexMatrix) -> Step:
         arguments = {"genes": genes, "numbers": numbers, "is_in_place": genes is numbers, "segments": segments}
-        scratch = {"order": np.empty(len(self.lower), np.uint32), "scratch": np.empty(len(self.lower))}
+        room = np.empty((3, 2 * len(self.lower) + KEYS_IN_A_VECTOR), np.uint32)
+        scratch = {"order": room[0], "spare": room[1:], "scratch": np.empty(len(self.lower))}
         return compiled_step(
             decoding.decode_rows, arguments | scratch | {"terms": self._terms, "catalogue": self._catalogue}
         )

@@ -2,6 +2,8 @@
 
 import hashlib
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -167,3 +169,17 @@ def test_a_declared_range_that_no_tuner_could_take_is_refused(tree, tune, messag
 def test_a_misspelt_space_in_a_declaration_is_refused(tree):
     with pytest.raises(UserError, match="Did you mean 'extended'"):
         tree.role("own", space="extnded")
+
+
+def test_a_space_does_not_depend_on_what_was_imported_first():
+    script = """
+import sys
+from importlib import import_module
+import_module(sys.argv[1])
+from autonsga.algorithms.families import ALGORITHM
+from autonsga.parameters.declaration import walk
+print([(one.flag, one.accepts()) for one in walk(ALGORITHM)])
+"""
+    modules = ["algorithms.configuration", "algorithms.template", "algorithms.families"]
+    modules += [f"components.{name}" for name in ("adaptive", "additive", "covariance", "discrete", "swarm")]
+    assert len({subprocess.check_output([sys.executable, "-c", script, f"autonsga.{name}"]) for name in modules}) == 1

@@ -97,6 +97,21 @@ def test_estimated_contributions_keep_nearly_the_hypervolume_of_exact_ones():
     assert moocore.hypervolume(ours, ref=1.1) > 0.98 * moocore.hypervolume(exact, ref=1.1)
 
 
+def test_the_hypervolume_archive_turns_outliers_away_and_still_follows_a_front_that_widens():
+    generator = np.random.default_rng(4)
+    sphere = on_sphere(generator, 1500, 5)
+    sphere = sphere[np.argsort(sphere.max(axis=1))]  # the middle comes first, and the corners last
+    outliers = generator.random((1500, 5)) * 1e-3 + 1 + 3 * np.eye(5)[generator.integers(5, size=1500)]
+    outliers[np.arange(1500), outliers.argmin(axis=1)] = -np.arange(1500) * 1e-9  # nothing dominates them
+
+    def volume_of(points):
+        kept = outcome(points, 10, 10, archive=hypervolume_archive(size=40))
+        return moocore.hypervolume(kept, ref=1.1)
+
+    assert volume_of(sphere) > 0.95 * volume_of(generator.permutation(sphere)) > 1.2 * volume_of(sphere[:300])
+    assert volume_of(np.stack([sphere, outliers], axis=1).reshape(-1, 5)) > 0.9 * volume_of(sphere)
+
+
 @pytest.mark.parametrize("objectives", [2, 3, 4])
 def test_the_crowding_archive_is_offered_every_point_in_order(objectives):
     generator = np.random.default_rng(4)

@@ -1,6 +1,7 @@
 """What every tuner shares: the rivals, the verdict, the cost, early stopping and the anytime cost."""
 
 import re
+from collections import Counter
 
 import moocore
 import numpy as np
@@ -106,6 +107,15 @@ def test_an_anytime_tuning_prefers_a_quick_start_and_is_judged_by_it(tmp_path):
         row["algorithm"]: float(row["median"]) for row in rows_of(tmp_path / "out/validation/tables/anytime.csv")
     }
     assert tuning.is_improvement and medians["tuned"] < medians["default"]
+
+
+@pytest.mark.parametrize("anytime", [False, True])
+def test_auto_gets_few_runs_where_the_verdict_does_not_rest_on_it(tmp_path, anytime):
+    options = SMALL | {"tuner": "random", "validation_runs": 12, "anytime": anytime}
+    tuning = autonsga.tune("ZDT1:n=8", out=tmp_path, **options)
+    runs = Counter(row["algorithm"] for row in rows_of(tmp_path / "validation/runs.csv"))
+    assert runs == {"tuned": 12, "default": 12, "auto": 8} and "8 to 12 runs" in tuning.verdict[-1]
+    assert "needs no tuning, the tuned one is better on ZDT1" in repr(tuning) and "saves" in repr(tuning)
 
 
 def test_in_the_full_space_best_txt_is_auto_unless_auto_is_beaten(tmp_path):
