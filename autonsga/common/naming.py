@@ -23,6 +23,10 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(taken.values())
 
 
+def numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{number}" for number in range(1, count + 1)]
+
+
 def listed(names: list[str]) -> str:
     """a, b and c"""
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

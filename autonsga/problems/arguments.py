@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from autonsga.common import limits
 from autonsga.common.errors import UserError, find, refuse_unknown
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import Matrix
 from autonsga.parameters.declaration import Real as RealFlag
 from autonsga.problems.base import KnownVolume
-from autonsga.problems.encoding import Encoding, numbered
+from autonsga.problems.encoding import Encoding
 from autonsga.variables import LARGEST_BOUND, Integer, Real, Variable
 
 Picked = bool | str | int | Iterable[bool | str | int]

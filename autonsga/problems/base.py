@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autonsga.common.errors import UserError
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import Matrix, Vector
 from autonsga.native.ordering import DIGIT_VALUES
 from autonsga.native.step import Step, compiled_step
 from autonsga.parameters.situation import Situation
 from autonsga.problems.encoding import Encoding
-from autonsga.problems.encoding import numbered as numbered
 from autonsga.problems.returns import Outcomes
 from autonsga.problems.worktable import WORK_LINES, Worktable, in_order
 

@@ -8,7 +8,8 @@ import numpy as np
 from autonsga.common.errors import ObjectiveError
 from autonsga.native.kernel import Matrix
 from autonsga.problems.encoding import Encoding
-from autonsga.problems.returns import PLAIN_NUMBERS, Malformed, Outcomes, Reader, joined
+from autonsga.problems.returns import Malformed, Outcomes, Reader, joined
+from autonsga.problems.values import PLAIN_NUMBERS
 
 SEQUENCES = frozenset({tuple, list})
 

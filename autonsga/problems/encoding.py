@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autonsga.common.errors import UserError, refuse_unknown
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import IndexMatrix, Indices, Matrix, Vector
 from autonsga.native.ordering import KEYS_IN_A_VECTOR
 from autonsga.native.step import Step, compiled_step
@@ -29,10 +30,6 @@ class Field(NamedTuple):
     name: str
     variable: Variable
     genes: slice
-
-
-def numbered(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{number}" for number in range(1, count + 1)]
 
 
 class Encoding:

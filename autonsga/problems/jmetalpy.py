@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.errors import ObjectiveError, UserError, find
+from autonsga.common.naming import numbered
 from autonsga.problems.adapted import Adapted, is_a, own_front
-from autonsga.problems.encoding import numbered
-from autonsga.problems.returns import boolean_constraint, holds_booleans
+from autonsga.problems.returns import boolean_constraint
+from autonsga.problems.values import holds_booleans
 from autonsga.variables import Bits, Integer, Permutation, Real, Variable
 
 

@@ -22,10 +22,10 @@ from autonsga.common import limits, reading
 from autonsga.common.digest import file_digest, value_digest
 from autonsga.common.durations import seconds_of
 from autonsga.common.errors import UserError, refuse_unknown
+from autonsga.common.naming import numbered
 from autonsga.common.system import read_text
 from autonsga.native.kernel import Matrix
 from autonsga.problems.custom import Problem
-from autonsga.problems.encoding import numbered
 from autonsga.problems.printed import ProgramFailedError, ResultReader
 from autonsga.problems.returns import Outcomes
 

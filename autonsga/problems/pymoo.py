@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from autonsga.common.errors import UserError
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import Matrix
 from autonsga.problems.adapted import Adapted, is_a, own_front
-from autonsga.problems.encoding import numbered
-from autonsga.problems.returns import Malformed, Misshapen, boolean_constraint, floats, holds_booleans, is_failure
+from autonsga.problems.returns import Malformed, boolean_constraint
+from autonsga.problems.values import Misshapen, floats, holds_booleans, is_failure
 from autonsga.variables import Bits, Category, Permutation, Variable
 
 # pymoo's letter for each group of values, our prefix for its members, and the argument that gives their number.

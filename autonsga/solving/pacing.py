@@ -7,8 +7,7 @@ from autonsga.engine.evolution import SLICE_SECONDS
 from autonsga.engine.solutions import Solutions
 from autonsga.native.kernel import Matrix
 from autonsga.problems.base import BaseProblem
-from autonsga.problems.calling import joined
-from autonsga.problems.returns import Outcomes
+from autonsga.problems.returns import Outcomes, joined
 
 
 class Paced:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autonsga.common.errors import UserError, find
+from autonsga.common.naming import numbered
 from autonsga.common.system import notify
 from autonsga.files.front_reader import read_front
-from autonsga.problems.encoding import numbered
 
 
 class Designs(NamedTuple):

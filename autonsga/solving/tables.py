@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from autonsga.common.naming import numbered
 from autonsga.engine.result import Result
 from autonsga.native.kernel import Matrix
-from autonsga.problems.encoding import numbered
 
 
 def cell_of(value: Any) -> Any:

@@ -15,7 +15,7 @@ from autonsga.study.summaries import leader_of
 PROBLEMS_EACH = 3  # fewer are drawn sooner than a process starts
 
 
-class Subject(NamedTuple):
+class Sheet(NamedTuple):
     """All that the figures of one problem need, without the problem itself."""
 
     name: str
@@ -56,10 +56,10 @@ class Subject(NamedTuple):
         return Picture(f"{self.name}: {what}")
 
 
-def subjects(comparison: Comparison, attainment: bool) -> list[Subject]:
+def sheets(comparison: Comparison, attainment: bool) -> list[Sheet]:
     shown, leader = comparison.shown_indicator, leader_of(comparison) if attainment else None
     return [
-        Subject(
+        Sheet(
             comparison.problem_names[column],
             axis_names(problem),
             problem.signs,
@@ -74,15 +74,15 @@ def subjects(comparison: Comparison, attainment: bool) -> list[Subject]:
     ]
 
 
-def draw_all(drawn: Sequence[Subject], workers: int) -> list[list[Picture]]:
+def draw_all(drawn: Sequence[Sheet], workers: int) -> list[list[Picture]]:
     """Each problem's pictures, with their files."""
     workers = min(workers, len(drawn) // PROBLEMS_EACH)
     if workers < 2:
-        return [_finished(None, subject) for subject in drawn]
+        return [_finished(None, sheet) for sheet in drawn]
     with Pool(workers) as pool:
         parcel = pack(None)
-        return [future.result() for future in [pool.submit(parcel, _finished, subject) for subject in drawn]]
+        return [future.result() for future in [pool.submit(parcel, _finished, sheet) for sheet in drawn]]
 
 
-def _finished(_: None, subject: Subject) -> list[Picture]:
-    return [picture.finished() for picture in subject.pictures()]
+def _finished(_: None, sheet: Sheet) -> list[Picture]:
+    return [picture.finished() for picture in sheet.pictures()]

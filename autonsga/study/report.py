@@ -16,7 +16,7 @@ from autonsga.common.naming import distinct, file_name
 from autonsga.files.table import Table
 from autonsga.indicators import INDICATORS
 from autonsga.study.comparison import TRACED_SEEDS, Comparison
-from autonsga.study.figures import draw_all, subjects
+from autonsga.study.figures import draw_all, sheets
 from autonsga.study.plots import PAPER_FORMS, Picture, draw_critical_difference
 from autonsga.study.statistics import critical_difference, friedman
 
@@ -78,7 +78,7 @@ def comparison_sections(
     comparison: Comparison, tables: Mapping[str, Table], pictures: Sequence[Sequence[Picture]] = ()
 ) -> list[Section]:
     """The tables, and the pictures of each problem: by default, those without attainment surfaces."""
-    pictures = pictures or [subject.pictures() for subject in subjects(comparison, attainment=False)]
+    pictures = pictures or [sheet.pictures() for sheet in sheets(comparison, attainment=False)]
     blocks = [Block(name, pictures=own) for name, own in zip(comparison.problem_names, pictures, strict=True)]
     text = "Indicators are computed after scaling each objective by the reference front's range."
     if comparison.configurations:
@@ -97,7 +97,7 @@ def comparison_sections(
 
 def comparison_report(comparison: Comparison, tables: Mapping[str, Table], workers: int) -> list[Section]:
     """Those sections with every figure, and the critical-difference diagram."""
-    numbers, by_problem = comparison_sections(comparison, tables, draw_all(subjects(comparison, True), workers))
+    numbers, by_problem = comparison_sections(comparison, tables, draw_all(sheets(comparison, True), workers))
     if any(problem.objective_count == 2 for problem in comparison.problems):
         by_problem = by_problem._replace(text=f"{by_problem.text} {ATTAINMENT_TEXT}")
     if len(comparison.algorithms) < 2 or len(comparison.problems) < 2:

@@ -7,7 +7,7 @@ from autonsga.algorithms.configuration import Configuration
 from autonsga.batch.runner import Runner
 from autonsga.common.system import cores
 from autonsga.files.table import BEST, TIED, Cell, Table, table_files
-from autonsga.study.figures import draw_all, subjects
+from autonsga.study.figures import draw_all, sheets
 from autonsga.study.plots import REFERENCE_COLOUR, Picture, colour
 from autonsga.study.report import Block, Section, comparison_sections, figure_files, render, seed_range
 from autonsga.study.summaries import all_tables
@@ -40,7 +40,7 @@ def write_report(
     if tuning.judged:
         comparison = tuning.judged.comparison
         tables = all_tables(comparison)
-        drawn = draw_all(subjects(comparison, attainment=False), min(runner.workers, cores()))
+        drawn = draw_all(sheets(comparison, attainment=False), min(runner.workers, cores()))
         numbers, pictures = comparison_sections(comparison, tables, drawn)
         # With many problems, the pictures would push everything else far down the page.
         first, last = (pictures, numbers) if len(comparison.problems) <= 3 else (numbers, pictures)

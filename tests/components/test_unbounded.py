@@ -77,9 +77,11 @@ def test_many_points_can_be_returned():
 
 def test_kept_rays_lose_no_hypervolume():
     points = shell(2000, 4, depth=0.1)
-    kept, exact = offered(points, hypervolume_archive(size=25)).result().objectives, points[:0]
+    # One archive's hypervolume varies by 1% with the order of the points.
+    orders, exact = [np.random.default_rng(seed).permutation(points) for seed in range(30)], points[:0]
+    kept = [offered(order, hypervolume_archive(size=25)).result().objectives for order in orders]
     for point in points:
         exact = moocore.filter_dominated(np.vstack([exact, point]))
         if len(exact) > 25:
             exact = np.delete(exact, moocore.hv_contributions(exact, ref=1.1).argmin(), axis=0)
-    assert moocore.hypervolume(kept, ref=1.1) > 0.97 * moocore.hypervolume(exact, ref=1.1)
+    assert np.mean([moocore.hypervolume(one, ref=1.1) for one in kept]) > 0.97 * moocore.hypervolume(exact, ref=1.1)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from autonsga.common import limits
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import Matrix, kernel
-from autonsga.problems.base import numbered
 from autonsga.problems.benchmarks.instance import Instance, generator
 from autonsga.problems.benchmarks.patterns import matching
 from autonsga.problems.benchmarks.reading import Line, read_lines

@@ -8,8 +8,8 @@ import numpy as np
 
 from autonsga.common import limits
 from autonsga.common.errors import UserError
+from autonsga.common.naming import numbered
 from autonsga.native.kernel import Matrix, kernel
-from autonsga.problems.base import numbered
 from autonsga.problems.benchmarks.instance import Instance, generator
 from autonsga.problems.benchmarks.patterns import matching
 from autonsga.problems.benchmarks.tsplib import MOST_CITIES, distances, read_distances
