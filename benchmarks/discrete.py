@@ -63,7 +63,7 @@ def knapsack(path):
     gaps(black_box(problem, Bits(len(problem.lower))), 50_000, ideal, nadir, volume(exact, ideal, nadir))
 
 
-def against_pymoo(name, problem, theirs, algorithm, budgets):
+def against_pymoo(name, problem, theirs, algorithm, budgets, seeds=SEEDS):
     """pymoo is scored on the best of all that it evaluated, and `auto` on what it returns from half as many."""
     from pymoo.optimize import minimize
 
@@ -74,10 +74,10 @@ def against_pymoo(name, problem, theirs, algorithm, budgets):
         found = np.array(seen)
         return [moocore.filter_dominated(found[:most][~np.isnan(found[:most, 0])]) for most in budgets]
 
-    fronts = dict(zip(budgets, zip(*map(pymoo_fronts, SEEDS), strict=True), strict=True))
+    fronts = dict(zip(budgets, zip(*map(pymoo_fronts, seeds), strict=True), strict=True))
     ours = {
         budget: [
-            autonsga.run(problem, "auto", seed=seed, evaluations=budget // 2, quiet=True).objectives for seed in SEEDS
+            autonsga.run(problem, "auto", seed=seed, evaluations=budget // 2, quiet=True).objectives for seed in seeds
         ]
         for budget in budgets
     }
@@ -125,9 +125,9 @@ def features():
         data, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
         function, size = nearest_neighbour_error(data, labels), data.shape[1]
         theirs = Selection(n_var=size, n_obj=2, xl=0, xu=1, vtype=bool)
-        against_pymoo(
-            name, autonsga.Problem(function, Bits(size), objectives=2), theirs, algorithm, (1000, 3000, 10_000)
-        )
+        # These fronts differ by whole samples, so a median of few seeds jumps.
+        problem = autonsga.Problem(function, Bits(size), objectives=2)
+        against_pymoo(name, problem, theirs, algorithm, (1000, 3000, 10_000), seeds=range(1, 22))
 
 
 MATERIALS = {  # density, stiffness, strength, price by weight

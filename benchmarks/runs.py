@@ -59,7 +59,7 @@ def engine():
         fast = [ours(name, {"populationSize": population}, evaluations), objective_alone(name, evaluations)]
         if resolve_one(name).objective_count <= 6:
             fast.append(peers.genoxide_run(name, population, evaluations))
-        own, objective, *rust = side_by_side(*fast)
+        own, objective, *rust = side_by_side(*fast, repeats=15)
         pymoo = peers.pymoo_run(peers.pymoo_problem(name), population, evaluations)
         slow = side_by_side(peers.pygmo_run(name, population, evaluations), pymoo, repeats=1)
         ratios.append(min(rust or slow) / own)
@@ -73,7 +73,7 @@ def steady_state():
     table("Problem", "One child a generation (ms)", "Over genoxide's generational run", "robust over nsga2")
     for name in [*USUAL, "WFG1", "DTLZ3", "ZDT6"]:
         contenders = ours(name, "--offspringPopulationSize 1"), ours(name, "robust"), ours(name)
-        steady, robust, default, theirs = side_by_side(*contenders, peers.genoxide_run(name, 100, 25_000))
+        steady, robust, default, theirs = side_by_side(*contenders, peers.genoxide_run(name, 100, 25_000), repeats=15)
         row(name, f"{steady * 1e3:.0f}", f"{steady / theirs:.2f}x", f"{robust / default:.1f}x")
 
 

@@ -1,5 +1,6 @@
 """Turns kernels into an object file with numba. `library` runs this as a child process."""
 
+import gc
 import marshal
 import os
 import sys
@@ -183,6 +184,7 @@ def _exit_with_parent() -> None:
 
 
 def main(digests: dict[str, str]) -> None:
+    gc.set_threshold(200_000)  # numba makes millions of objects, most of which stay
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     for name in digests:
         import_module(name)
