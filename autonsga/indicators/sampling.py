@@ -6,7 +6,7 @@ and the union holds max t_j^m. Rays are drawn through a uniform point of a box t
     volume of the union = (sum of V_j) * mean of (max t_j^m / sum of t_j^m).
 
 This is Karp and Luby's estimator, averaged along each ray. Its terms lie between 1/n and 1 whatever the boxes' shapes.
-They vary more as more boxes overlap, so it needs ever more rays. A great many boxes that fill most of the box around
+They vary more as more boxes overlap, so it needs ever more rays. Many boxes that fill most of the box around
 them all get their rays through that one instead, and the union's share of it is the mean of max t_j^m.
 """
 
@@ -15,14 +15,14 @@ from collections.abc import Callable
 import numpy as np
 
 from autonsga.native.kernel import Matrix, Vector, helper, kernel
-from autonsga.native.maths import larger
+from autonsga.native.maths import larger, smaller
 from autonsga.native.step import compiled_step
 
 STANDARD_ERROR = 0.001  # relative. Sampling goes on until the replicas agree this well
 REPLICAS, RAYS = 16, 256  # the rays of one call fit the processor's first cache
 LEAST_ROUNDS = 2
 NEAREST_FACE = 1e-9  # keeps t^32 finite
-MANY_BOXES = 10_000
+MANY_BOXES = 500
 
 
 def union_of_boxes(sides: Matrix) -> float:
@@ -37,8 +37,8 @@ def union_of_boxes(sides: Matrix) -> float:
 
 
 def _fill_most(sides: Matrix) -> bool:
-    """Whether a few thousand of the boxes already hold half of the unit box."""
-    some, points = sides[:: len(sides) // 2000], np.random.default_rng(0).random((100, sides.shape[1]))
+    """Whether two thousand of the boxes already hold half of the unit box."""
+    some, points = sides[:: len(sides) // 2000 + 1], np.random.default_rng(0).random((100, sides.shape[1]))
     return sum(bool((point <= some).all(axis=1).any()) for point in points) > len(points) / 2
 
 
@@ -96,13 +96,14 @@ def _strides(dimensions: int) -> Vector:
 @helper
 def _leave_box(box: Vector, inverse: Matrix, reach: Vector) -> None:
     """Each ray's t. A column of `inverse` holds the reciprocals of its point at t = 1."""
-    for ray in range(len(reach)):
-        reach[ray] = box[0] * inverse[0, ray]
-    for dimension in range(1, len(inverse)):
-        side, line = box[dimension], inverse[dimension]
+    last = len(inverse) - 1
+    for first in range(0, last + 1, 4):  # four to a pass, since storing is much of a pass's work
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a, b, c, d = box[first], box[second], box[third], box[fourth]
+        line_a, line_b, line_c, line_d = inverse[first], inverse[second], inverse[third], inverse[fourth]
         for ray in range(len(reach)):
-            distance = side * line[ray]
-            reach[ray] = distance if distance < reach[ray] else reach[ray]
+            least = smaller(smaller(a * line_a[ray], b * line_b[ray]), smaller(c * line_c[ray], d * line_d[ray]))
+            reach[ray] = smaller(least, reach[ray] if first else np.inf)
 
 
 @kernel

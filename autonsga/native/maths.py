@@ -42,6 +42,11 @@ def larger(first: float, second: float) -> float:
 
 
 @helper
+def smaller(first: float, second: float) -> float:
+    return first if first < second else second
+
+
+@helper
 def clamp(value: float, low: float, high: float) -> float:
     """The nearest number in [low, high]. NaN becomes `low`."""
     value = value if value > low else low
