@@ -1,6 +1,7 @@
 """An output folder. Its journal holds all finished work, so that the same command can resume."""
 
 import json
+import math
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -176,7 +177,7 @@ class Folder:
         outcome, offset = json.loads(row[1]), 0
         for name, shape in outcome.items():
             if isinstance(shape, list):
-                outcome[name] = np.frombuffer(row[2], "<f8", int(np.prod(shape)), offset).reshape(shape)
+                outcome[name] = np.frombuffer(row[2], "<f8", math.prod(shape), offset).reshape(shape)
                 offset += outcome[name].nbytes
         return outcome
 
