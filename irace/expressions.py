@@ -130,6 +130,8 @@ def condition_text(condition: Expression) -> str:
             return f"{'as.numeric' if function == 'number' else 'is.na'}({condition_text(operand)})"
         case Variable(name):
             return name
+        case int(number):
+            return str(number)
         case Operation("in", (Variable(name), *options)):
             return f"{name} %in% c({', '.join(json.dumps(str(option)) for option in options)})"
     raise NotImplementedError(condition)

@@ -11,12 +11,13 @@ from autonsga.algorithms.pruning import ORDINARY, Pruned
 from autonsga.common.errors import UserError
 from autonsga.components.archive import RESULT_SIZE
 from autonsga.files.flags import pairs
-from autonsga.parameters.conditions import Expression, Operation, Variable
+from autonsga.parameters.conditions import Expression, Operation, Variable, one_of
 from autonsga.parameters.declaration import Levels, Value
 from autonsga.parameters.situation import ORDERED, REAL, Situation
 from autonsga.parameters.space import Dimension, Space, domain_of
 
 DEFAULT_SPACE = "full"
+SHORT_RUN, FEWEST_SCREENED = 3000, 8  # evaluations, and children to a generation in a longer run
 
 
 class ConfigurationSpace(Space):
@@ -84,7 +85,9 @@ def generate(
         )
     if ALGORITHM.flag not in domains:
         tree = _without_heedless_families(tree)
-    return _within_population(tree.dimensions(), domains)
+    dimensions = tree.dimensions()
+    forbidden = _beyond_population(dimensions, domains) + _too_many_models(dimensions, domains, situations)
+    return ConfigurationSpace(dimensions, forbidden)
 
 
 def _without_heedless_families(tree: Pruned) -> Pruned:
@@ -101,8 +104,21 @@ def _without_heedless_families(tree: Pruned) -> Pruned:
     return only(*heeding) if 0 < len(heeding) < len(families) else tree
 
 
-def _within_population(dimensions: list[Dimension], changed: Collection[str]) -> ConfigurationSpace:
-    """The space in which no neighbourhood is larger than its population."""
+def _too_many_models(
+    dimensions: list[Dimension], changed: Collection[str], situations: Sequence[Situation]
+) -> list[Expression]:
+    """A local model is fitted for each generation. With few children to each, a long run would take many seconds."""
+    by_flag = {one.flag: one for one in dimensions if one.flag not in changed}
+    screening, offspring = by_flag.get("screening"), by_flag.get("offspringPopulationSize")
+    is_short = any(one.evaluations and one.evaluations <= SHORT_RUN for one in situations)
+    if is_short or not (screening and offspring and "localModel" in screening.domain):
+        return []
+    few = Operation(">", (FEWEST_SCREENED, _number(offspring)))
+    return [Operation("and", (one_of(screening.name, ["localModel"]), few))]
+
+
+def _beyond_population(dimensions: list[Dimension], changed: Collection[str]) -> list[Expression]:
+    """Neighbourhoods that are larger than their population. Their range is lowered to fit the smallest one."""
     beside_archive = [one for one in dimensions if one.flag == "populationSizeWithArchive"]
     sizes = beside_archive + [one for one in dimensions if one.flag == RESULT_SIZE.flag]
     forbidden: list[Expression] = []
@@ -120,7 +136,7 @@ def _within_population(dimensions: list[Dimension], changed: Collection[str]) ->
             if size not in beside_archive:  # with an archive, it is the size of that
                 conditions += [Operation("unknown", (Variable(one.name),)) for one in beside_archive]
             forbidden.append(Operation("and", tuple(conditions)))
-    return ConfigurationSpace(dimensions, forbidden)
+    return forbidden
 
 
 def _number(dimension: Dimension) -> Expression:

@@ -183,3 +183,13 @@ print([(one.flag, one.accepts()) for one in walk(ALGORITHM)])
     modules = ["algorithms.configuration", "algorithms.template", "algorithms.families"]
     modules += [f"components.{name}" for name in ("adaptive", "additive", "covariance", "discrete", "swarm")]
     assert len({subprocess.check_output([sys.executable, "-c", script, f"autonsga.{name}"]) for name in modules}) == 1
+
+
+@pytest.mark.parametrize(
+    ("evaluations", "changes", "fewest"), [(25_000, {}, 8), (3000, {}, 1), (25_000, {"screening": "localModel"}, 1)]
+)
+def test_long_runs_fit_a_local_model_for_no_fewer_than_eight_children(evaluations, changes, fewest):
+    space = generate("full", changes, situations=[ORDINARY._replace(evaluations=evaluations)])
+    generator = np.random.default_rng(1)
+    drawn = [space.sample(generator).active() for _ in range(600)]
+    assert min(one["offspringPopulationSize"] for one in drawn if one.get("screening") == "localModel") == fewest
