@@ -19,6 +19,18 @@ def test_random_runs_keep_every_property(first):
     assert len(done.stdout.split()) == RUNS
 
 
+def test_kernels_that_random_runs_seldom_reach():
+    tests = Path(__file__).parents[1]
+    chosen = [
+        tests / "engine" / "test_packing.py",
+        tests / "components" / "test_survival.py",
+        "-k",
+        "packing or outliers",
+    ]
+    done = subprocess.run([sys.executable, "-m", "pytest", "-qs", *chosen], env=CHECKED, capture_output=True, text=True)
+    assert done.returncode == 0, f"{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+
+
 def test_the_checked_build_notices_an_access_out_of_range():
     script = """
 import numpy as np
