@@ -1,7 +1,6 @@
 """Discrete variations make the genes of bits, categories and permutations, and leave numbers to the variation."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -152,7 +151,6 @@ def as_numbers(run: Run, variation: Component) -> Step:
     return _rounded(run, run.build(variation))
 
 
-@lru_cache(maxsize=1024)
 def is_users_own(component: Component) -> bool:
     """Whether the user wrote it or one of its parts, which then has to get every gene."""
     parts = (part for part in component.settings.values() if isinstance(part, Component))

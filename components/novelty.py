@@ -57,8 +57,7 @@ def _repair(run: Run, equalities: Component) -> Step:
 
 def _own_repair(run: Run, is_whole: bool) -> Step:
     rounding = None if is_whole or run.is_packed else run.problem.encoding.rounding_step(run.children)
-    repair = run.problem.repair and run.problem.repair_step(run.worktable())
-    return run.sequence([rounding or run.idle, repair or run.idle])
+    return run.sequence([rounding or run.idle, run.problem.repair_step(run.worktable()) or run.idle])
 
 
 def _repeating(run: Run, repair: Step) -> Step:

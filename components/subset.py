@@ -5,7 +5,7 @@ import numpy as np
 from autonsga.components._geometry.exclusive import REFERENCE, exclusive_volume
 from autonsga.native.kernel import Counts, Indices, Matrix, Vector, helper, kernel
 from autonsga.native.maths import bits_of, larger
-from autonsga.native.ordering import build_tree, rescore
+from autonsga.native.ordering import build_tree, rescore, shift_up
 from autonsga.native.step import Step, compiled_step
 from autonsga.parameters.declaration import Role
 
@@ -179,8 +179,7 @@ def add_greatest_gains(
             place -= 1
         for objective in range(len(lines)):
             moved = lines[objective][place : turn + 1]
-            for column in range(turn - place):
-                moved[np.uint64(turn - place - column)] = moved[np.uint64(turn - place - column - 1)]
+            shift_up(moved, 1)
             moved[0] = point[objective]
 
 

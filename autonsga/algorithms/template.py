@@ -116,7 +116,7 @@ class EvolutionaryAlgorithm:
 
     def _can_pack(self, problem: BaseProblem) -> bool:
         """Whether the genes are all bits, and every component that looks into them can take them packed."""
-        if problem.encoding.kind_set != {BIT} or problem.noisy or problem.repair:
+        if problem.encoding.kind_set != {BIT} or problem.noisy or problem.repair is not None:
             return False
         is_foreign = any(is_users_own(part) for part in vars(self).values() if isinstance(part, Component))
         looks = self.screening.function is not unscreened.function or self.archive.function is archives.in_python

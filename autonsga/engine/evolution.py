@@ -195,7 +195,7 @@ class Evolution:
             parts = [part.rows(part.violations() == 0) for part in self._outside(())]
         else:
             kept = self._steps.contents()
-            kept = kept._replace(genes=self.run.genes_of(kept.genes)) if self.run.is_packed else kept
+            kept = kept._replace(genes=self.run.genes_of(kept.genes))
             parts = [kept, *(part.rows(part.violations() == 0) for part in self._outside(besides))]
         found = Solutions.joined(parts)
         rows = np.flatnonzero(non_dominated(found.objectives))

@@ -8,7 +8,7 @@ import numpy as np
 
 from autonsga.engine.state import Run
 from autonsga.native.kernel import Counts, IndexMatrix, Indices, Matrix, helper, kernel
-from autonsga.native.ordering import are_equal
+from autonsga.native.ordering import are_equal, shift_up
 from autonsga.native.step import Rows, Step
 
 BEGIN, LENGTH, ROOM = range(3)
@@ -71,8 +71,7 @@ def sort_in_three(
         while beaten < later and rest[np.uint64(beaten)] & THIRD > step & THIRD:
             beaten += 1
         if beaten == 0:
-            for turn in range(later):
-                rest[np.uint64(later - turn)] = rest[np.uint64(later - turn - 1)]
+            shift_up(rest, 1)
         elif beaten > 1:
             for turn in range(beaten, later):
                 rest[np.uint64(turn - beaten + 1)] = rest[np.uint64(turn)]

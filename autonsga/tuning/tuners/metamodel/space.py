@@ -91,7 +91,7 @@ def around(space: ConfigurationSpace, point: Mapping[str, Value]) -> NumericSpac
     active = [one for one in space.dimensions if one.name in point]
     ranges = {one.name: one.domain for one in active if not isinstance(one.domain, Levels) and not one.ends}
     for condition in space.forbidden:
-        # Those of a generated space compare two sizes, so they hold at a corner if they hold anywhere.
+        # Those of a generated space compare sizes, so they hold at a corner if they hold anywhere.
         names = sorted(variables(condition) & ranges.keys())
         corners = (dict(zip(names, ends, strict=True)) for ends in product(*(ranges[name] for name in names)))
         if any(holds(condition, {**point, **corner}) for corner in corners):
